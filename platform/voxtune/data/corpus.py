@@ -1,0 +1,132 @@
+"""A dataset ready for planning: its recordings, classes, bandwidth and linked speakers."""
+
+import os
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from voxtune.arrays import Ints, Mask
+from voxtune.data import bandwidth
+from voxtune.data.audio import AudioInfo, describe
+from voxtune.data.cache import Cache
+from voxtune.data.manifest import OPTIONAL, REQUIRED, column_name, read_manifest
+from voxtune.errors import InputError, refuse, some, suggest
+
+Filter = Mapping[str, Sequence[str]]
+_NEGATIVE_WORDS = {"healthy", "control", "controls", "normal", "hc", "h", "n", "negative", "no", "false", "0"}
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The recordings that a dataset uses: the `n_scored` scored ones first, each part sorted by item.
+
+    `recordings` has the manifest's known columns (`path` as `item`), its `row`, and AudioInfo's fields.
+    """
+
+    manifest: Path
+    recordings: pd.DataFrame
+    n_scored: int
+    classes: tuple[str, ...]
+    lowest_rate_hz: int
+
+    @property
+    def band_rate_hz(self) -> int:
+        return bandwidth.band_rate_hz(self.lowest_rate_hz)
+
+    @cached_property
+    def labels(self) -> Ints:
+        """(n_scored,) indices into `classes`."""
+        return np.asarray(pd.Index(self.classes).get_indexer(pd.Index(self.scored["label"])))
+
+    @property
+    def scored(self) -> pd.DataFrame:
+        return self.recordings.iloc[: self.n_scored]
+
+    @cached_property
+    def speakers(self) -> Ints:
+        """(n,) a number for each recording's speaker, counted in the order of the recordings."""
+        return pd.factorize(self.recordings["speaker"])[0]
+
+    @cached_property
+    def sounds(self) -> Ints:
+        """(n,) a number that recordings share when their audio is identical."""
+        return pd.factorize(self.recordings["audio_hash"])[0]
+
+    @cached_property
+    def groups(self) -> Ints:
+        """(n,) a number that speakers share when identical audio links them. No split parts a group."""
+        n = len(self.recordings)
+        links = coo_array((np.ones(n), (self.speakers, n + self.sounds)), shape=(2 * n, 2 * n))
+        return pd.factorize(connected_components(links, directed=False)[1][self.speakers])[0]
+
+    def positive_class(self, wanted: str | None) -> str | None:
+        """The class that sensitivity is about: `wanted`, or of two classes the one not named like a control."""
+        if wanted is None:
+            ranked = sorted(self.classes, key=lambda name: name.casefold() not in _NEGATIVE_WORDS)
+            return ranked[1] if len(ranked) == 2 else None
+        for name in self.classes:
+            if name.casefold() == wanted.strip().casefold():
+                return name
+        raise InputError(f"{self.manifest}: `positive: {wanted}` is no label; {suggest(wanted, self.classes)}")
+
+
+def load_corpus(
+    manifest: Path,
+    *,
+    columns: Mapping[str, str],
+    labelled: Filter,
+    unlabelled: Filter,
+    sample_rate_hz: int | None,
+    cache: Cache,
+) -> Corpus:
+    """Read a manifest, select its rows and check every selected file."""
+    table = read_manifest(manifest, columns)
+    is_scored = _matches(table, labelled, f"{manifest}: `labelled`") & (table["label"] != "").to_numpy()
+    is_extra = _matches(table, unlabelled, f"{manifest}: `unlabelled`") & ~is_scored
+    classes = tuple(sorted(set(table["label"][is_scored])))
+    if len(classes) < 2:
+        raise InputError(
+            f"{manifest}: a study needs two classes or more, and the scored rows have "
+            f"{'only ' + repr(classes[0]) if classes else 'no label'}; check the labels and `labelled`"
+        )
+    known = [name for name in REQUIRED + OPTIONAL if name in table]
+    parts = [table[is_scored], table[is_extra].assign(label="")]
+    rows = pd.concat([part[known].sort_values("path") for part in parts]).rename(columns={"path": "item"})
+    rows = rows.reset_index(names="row")
+    recordings = rows.join(pd.DataFrame(map(asdict, _describe_all(rows, manifest, cache))))
+    lowest = bandwidth.lowest_rate_hz(recordings, sample_rate_hz, str(manifest))
+    return Corpus(manifest, recordings, int(is_scored.sum()), classes, lowest)
+
+
+def _matches(table: pd.DataFrame, wanted: Filter, where: str) -> Mask:
+    selected = np.ones(len(table), bool)
+    for header, values in wanted.items():
+        if column_name(header) not in table:
+            raise InputError(f"{where} names the unknown column {header!r}; {suggest(header, table.columns)}")
+        cells = table[column_name(header)]
+        folded = cells.str.casefold()
+        if absent := [value for value in values if not (folded == value.casefold()).any()]:
+            hint = suggest(absent[0], set(cells))
+            raise InputError(f"{where} wants {header} {some(absent)}, which no row has; {hint}")
+        selected &= folded.isin([value.casefold() for value in values]).to_numpy()
+    return selected
+
+
+def _describe_all(rows: pd.DataFrame, manifest: Path, cache: Cache) -> list[AudioInfo]:
+    def attempt(row: int, item: str) -> AudioInfo | str:
+        try:
+            return describe(manifest.parent / item, cache)
+        except InputError as error:
+            return f"{manifest} row {row}: {item} {error}"
+
+    with ThreadPoolExecutor(min(16, os.cpu_count() or 1)) as threads:
+        found = list(threads.map(attempt, rows["row"], rows["item"]))
+    refuse([problem for problem in found if isinstance(problem, str)])
+    return [info for info in found if isinstance(info, AudioInfo)]

@@ -1,0 +1,1 @@
+"""Representations of a recording, one to a file, and their extraction."""

@@ -1,0 +1,47 @@
+"""Age and sex from the manifest: what a classifier can know without listening."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from voxtune.arrays import Floats
+from voxtune.errors import InputError
+from voxtune.features.representation import FromColumns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "unknown", "?", "-"}
+_SEXES = {
+    **dict.fromkeys(["m", "male", "man", "männlich", "masculino"], 0.0),
+    **dict.fromkeys(["f", "w", "female", "woman", "weiblich", "femenino"], 1.0),
+    **dict.fromkeys(["x", "d", "o", "other", "diverse", "non-binary"], 0.5),
+}
+
+
+@dataclass(frozen=True)
+class Demographics(FromColumns):
+    """[age in years, sex as a number], with NaN where unknown."""
+
+    def unavailable(self, rows: "pd.DataFrame") -> str | None:
+        known = any((rows[name] != "").any() for name in ("age", "sex") if name in rows)
+        return None if known else "the manifest gives neither age nor sex"
+
+    def encode(self, rows: "pd.DataFrame") -> Floats:
+        cells = rows.reindex(columns=["item", "age", "sex"], fill_value="").to_numpy()
+        return np.array([[_read(item, "age", age), _read(item, "sex", sex)] for item, age, sex in cells])
+
+
+def _read(item: str, column: str, cell: object) -> float:
+    text = str(cell).strip().casefold()
+    if text in _UNKNOWN:
+        return math.nan
+    if column == "sex" and text in _SEXES:
+        return _SEXES[text]
+    digits = text.replace(",", ".")
+    if digits.replace(".", "", 1).isdecimal() and float(digits) <= (130 if column == "age" else 2):
+        return float(digits)
+    wanted = "years, as a number" if column == "age" else "m, f, other, or a code from 0 to 2"
+    raise InputError(f"the {column} of {item} is {cell!r}; give {wanted}, or leave it empty")

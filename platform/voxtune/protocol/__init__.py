@@ -1,0 +1,1 @@
+"""Who is tested and who is labelled: folds, budgets and seeds."""

@@ -1,0 +1,1 @@
+"""From saved predictions to metrics, intervals, curves and the report."""

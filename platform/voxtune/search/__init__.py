@@ -1,0 +1,1 @@
+"""Searches on Ray Tune. The only code that imports Ray or Optuna."""

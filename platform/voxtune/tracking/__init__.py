@@ -1,0 +1,1 @@
+"""Runs and models in MLflow. The only code that imports MLflow."""

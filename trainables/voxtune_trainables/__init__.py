@@ -1,0 +1,1 @@
+"""voxtune's methods, one to a file."""
