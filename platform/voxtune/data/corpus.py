@@ -82,14 +82,18 @@ def load_corpus(
     *,
     columns: Mapping[str, str],
     labelled: Filter,
-    unlabelled: Filter,
+    unlabelled: Filter | None,
     sample_rate_hz: int | None,
     cache: Cache,
 ) -> Corpus:
     """Read a manifest, select its rows and check every selected file."""
     table = read_manifest(manifest, columns)
-    is_scored = _matches(table, labelled, f"{manifest}: `labelled`") & (table["label"] != "").to_numpy()
-    is_extra = _matches(table, unlabelled, f"{manifest}: `unlabelled`") & ~is_scored
+    selected = _matches(table, labelled, f"{manifest}: `labelled`")
+    is_scored = selected & (table["label"] != "").to_numpy()
+    is_extra = selected & bool(labelled)
+    if unlabelled is not None:
+        is_extra |= _matches(table, unlabelled, f"{manifest}: `unlabelled`")
+    is_extra &= ~is_scored
     classes = tuple(sorted(set(table["label"][is_scored])))
     if len(classes) < 2:
         raise InputError(

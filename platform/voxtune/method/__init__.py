@@ -1,0 +1,42 @@
+"""All that a method needs from voxtune. Importing it takes only NumPy and SciPy."""
+
+from voxtune.arrays import Array, Floats, Ints
+from voxtune.features.acoustic import AcousticStatistics
+from voxtune.features.demographics import Demographics
+from voxtune.features.representation import FromAudio, FromColumns, Representation, Segmented
+from voxtune.features.spectrogram import Spectrogram
+from voxtune.method.base import Arrays, Classifier, Context, Method, Resources, Stage
+from voxtune.method.samples import Labelled, Samples, Unlabelled
+from voxtune.method.space import Choice, Dimension, Fixed, Integer, LogUniform, Params, Space, Uniform
+from voxtune.method.stored import ArrayClassifier
+
+__all__ = [
+    "AcousticStatistics",
+    "Array",
+    "ArrayClassifier",
+    "Arrays",
+    "Choice",
+    "Classifier",
+    "Context",
+    "Demographics",
+    "Dimension",
+    "Fixed",
+    "Floats",
+    "FromAudio",
+    "FromColumns",
+    "Integer",
+    "Ints",
+    "Labelled",
+    "LogUniform",
+    "Method",
+    "Params",
+    "Representation",
+    "Resources",
+    "Samples",
+    "Segmented",
+    "Space",
+    "Spectrogram",
+    "Stage",
+    "Uniform",
+    "Unlabelled",
+]

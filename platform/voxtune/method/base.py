@@ -1,0 +1,83 @@
+"""The interface that methods implement."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Literal, Self
+
+from voxtune.arrays import Array, Floats
+from voxtune.features.representation import Representation
+from voxtune.method.samples import Labelled, Samples, Unlabelled
+from voxtune.method.space import Params, Space
+
+Arrays = Mapping[str, Array]
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What one trial holds. `cpus` is also its thread count. `gpus` is taken only where there are some."""
+
+    cpus: int = 1
+    gpus: float = 0.0
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Label-free work that `Method.prepare` does once, for many trials.
+
+    Over the `pool` it serves all of a fold's budgets. Over the `budget` it sees one budget's
+    samples, without their labels. It is computed again for each setting of `params`.
+    """
+
+    over: Literal["pool", "budget"]
+    params: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Context:
+    """The circumstances of one fit. `prepared` is the stage's result, and is read-only."""
+
+    seed: int
+    device: str = "cpu"
+    threads: int = 1
+    prepared: Arrays = field(default_factory=dict)
+
+
+class Classifier(ABC):
+    """A fitted model."""
+
+    @abstractmethod
+    def predict(self, samples: Samples) -> Floats:
+        """(n, classes) probabilities under equal class priors. A row depends on its own recording alone."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write files into an existing folder, without pickle."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path) -> Self: ...
+
+
+class Method(ABC):
+    """A way to fit a classifier. It gets training data, and later test inputs; it never scores itself."""
+
+    features: ClassVar[Representation]
+    classifier: ClassVar[type[Classifier]]
+    space: ClassVar[Space] = {}
+    presets: ClassVar[Mapping[str, Params]] = {}
+    resources: ClassVar[Resources] = Resources()
+    stage: ClassVar[Stage | None] = None
+    uses_pool: ClassVar[bool] = False  # in `fit`; otherwise its pool is empty
+    most_samples: ClassVar[int | None] = None  # budgets with more labelled samples are skipped
+    keeps_training_rows: ClassVar[bool] = True  # its saved model is then held back from remote servers
+    in_default_study: ClassVar[bool] = False
+    source: ClassVar[str] = ""  # the publication, if any
+
+    def prepare(self, samples: Unlabelled, params: Params, context: Context) -> Arrays:
+        """Compute the declared stage. `params` holds only the stage's own."""
+        raise NotImplementedError(f"{type(self).__name__} declares a stage but has no `prepare`")
+
+    @abstractmethod
+    def fit(self, labelled: Labelled, pool: Unlabelled, params: Params, context: Context) -> Classifier: ...

@@ -1,0 +1,29 @@
+"""Saving and loading for the commonest kind of classifier."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from voxtune.method.base import Classifier
+
+_FILE = "classifier.safetensors"
+
+
+@dataclass(frozen=True)
+class ArrayClassifier(Classifier):
+    """A dataclass whose fields are arrays or numbers. Fields named with a leading `_` are not saved."""
+
+    def save(self, folder: Path) -> None:
+        from safetensors.numpy import save_file  # training alone does not need it
+
+        names = [field.name for field in fields(self) if not field.name.startswith("_")]
+        save_file({name: np.asarray(getattr(self, name), order="C") for name in names}, folder / _FILE)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        from safetensors.numpy import load_file
+
+        arrays = load_file(folder / _FILE)
+        return cls(**{name: array if array.ndim else array.item() for name, array in arrays.items()})

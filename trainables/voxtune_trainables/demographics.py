@@ -1,0 +1,56 @@
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+
+from voxtune.method import (
+    ArrayClassifier,
+    Context,
+    Demographics,
+    Floats,
+    Labelled,
+    LogUniform,
+    Method,
+    Params,
+    Samples,
+    Unlabelled,
+)
+
+# Fixed scales, since ten labelled speakers would estimate them badly.
+_CENTRE = np.array([45.0, 0.5])
+_SPREAD = np.array([15.0, 1.0])
+
+
+@dataclass(frozen=True)
+class FittedDemographics(ArrayClassifier):
+    typical: Floats  # stands in for an unknown age or sex
+    weights: Floats
+    biases: Floats
+
+    def predict(self, samples: Samples) -> Floats:
+        scores = np.einsum("nt,ct->nc", _terms(samples.values(), self.typical), self.weights) + self.biases
+        return softmax(np.pad(scores, ((0, 0), (1, 0))) if scores.shape[1] == 1 else scores, axis=1)
+
+
+class DemographicBaseline(Method):
+    """Logistic regression on age and sex, with no audio: the score that a voice model has to beat."""
+
+    features = Demographics()
+    classifier = FittedDemographics
+    space = {"c": LogUniform(0.01, 100, default=1.0)}
+    keeps_training_rows = False
+    in_default_study = True
+
+    def fit(self, labelled: Labelled, pool: Unlabelled, params: Params, context: Context) -> FittedDemographics:
+        values = labelled.values()
+        known = ~np.isnan(values)
+        typical = np.where(known.any(axis=0), np.nansum(values, axis=0) / np.maximum(known.sum(axis=0), 1), _CENTRE)
+        model = LogisticRegression(C=params["c"], solver="newton-cholesky")
+        model.fit(_terms(values, typical), labelled.labels, sample_weight=labelled.weights)
+        return FittedDemographics(typical, model.coef_, model.intercept_)
+
+
+def _terms(values: Floats, typical: Floats) -> Floats:
+    age, sex = ((np.where(np.isnan(values), typical, values) - _CENTRE) / _SPREAD).T
+    return np.column_stack([age, age**2 / 2, sex, age * sex])
