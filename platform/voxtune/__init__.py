@@ -1,1 +1,19 @@
+"""Which method works on your speech recordings, and how many labelled speakers does it need?"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from voxtune.errors import InputError, VoxtuneError
+
+if TYPE_CHECKING:
+    from voxtune.api import Results, demo, load, methods, plan, report, run
+
 __version__ = "0.1.0"
+__all__ = ["InputError", "Results", "VoxtuneError", "demo", "load", "methods", "plan", "report", "run"]
+
+
+def __getattr__(name: str) -> object:
+    """Import the API on first use: `--help` and training code must not pay for it."""
+    if name in __all__:
+        return getattr(importlib.import_module("voxtune.api"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

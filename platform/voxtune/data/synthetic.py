@@ -1,8 +1,8 @@
 """A synthetic corpus of sustained vowels, for the demo and the tests. No real voice is in it.
 
 Each speaker is a glottal pulse train through their own formants. Dysphonic speakers have more
-jitter, shimmer and breath noise on average, but the classes overlap. Age and sex are drawn
-without regard to the class.
+jitter, shimmer and breath noise on average, but the classes overlap. Each has a healthy
+speaker of the same sex and about the same age.
 """
 
 import csv
@@ -36,10 +36,10 @@ def write_corpus(folder: Path, speakers: int = 120, takes: int = 2, seed: int = 
     """Write `takes` vowels for each speaker and their manifest, and return the manifest's path."""
     rows = [("path", "speaker", "label", "sex", "age")]
     for number in range(speakers):
-        rng = np.random.default_rng([seed, number])
-        dysphonic, female = number % 2 == 1, rng.random() < 0.5
+        rng, pair = np.random.default_rng([seed, 0, number]), np.random.default_rng([seed, 1, number // 2])
+        dysphonic, female, age = number % 2 == 1, pair.random() < 0.5, pair.integers(23, 78) + rng.integers(-3, 4)
         voice = _draw_voice(rng, dysphonic, female)
-        about = ("dysphonic" if dysphonic else "healthy", "f" if female else "m", str(rng.integers(20, 80)))
+        about = ("dysphonic" if dysphonic else "healthy", "f" if female else "m", str(age))
         for take in range(takes):
             item = f"audio/synthetic-{number:03}-{take}.wav"
             with replacing(folder / item) as path:

@@ -51,6 +51,11 @@ class FeatureTable:
         unit, place = expand(np.where(units.segment == WHOLE, self.counts[units.recording], 1))
         return self.first[units.recording[unit]] + np.maximum(units.segment[unit], 0) + place, unit
 
+    def segments(self, units: Units) -> Ints:
+        """For each sample of these units, its place on the grid, or WHOLE where samples are recordings."""
+        samples, unit = self.locate(units)
+        return np.where(self.frames is None, WHOLE, samples - self.first[units.recording[unit]])
+
     def gather(self, samples: Ints) -> Array:
         """A copy: (n, width), or (n, frames, width) for segments."""
         if self.frames is None:

@@ -21,5 +21,5 @@ def save(net: nn.Module, settings: Mapping[str, object], folder: Path) -> None:
 def load(build: Callable[..., Net], folder: Path) -> Net:
     net = build(**json.loads((folder / "net.json").read_text()))
     net.load_state_dict(load_file(folder / "net.safetensors"))
-    net.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    net.to(memory_format=torch.channels_last)
     return net.eval()

@@ -1,0 +1,3 @@
+from voxtune.cli.app import main
+
+main()

@@ -1,0 +1,85 @@
+"""The commands as Python functions. A study is a YAML file, a manifest, or a mapping like the file's."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+
+from voxtune.method.discovery import load_method, method_names
+from voxtune.pipeline.steps import Options, dry_run, run_study
+from voxtune.progress import Progress
+from voxtune.results.saved import Results as Results
+from voxtune.study.loading import Source, load_study
+from voxtune.study.overrides import written
+
+Location = str | os.PathLike[str]
+DEMO_FOLDER = Path("runs", "synthetic-demo")
+
+
+def run(
+    study: Source,
+    out: Location | None = None,
+    *,
+    workers: int | None = None,
+    address: str | None = None,
+    tracking_uri: str | None = None,
+    refresh: bool = False,
+    progress: bool = True,
+) -> Results:
+    """Run or resume a study. Failed cells do not raise: they are in the results' `failures`."""
+    options = Options(None if out is None else Path(out), workers, address, tracking_uri, refresh)
+    shown = Progress(progress)
+    results = run_study(load_study(study), options, shown)
+    for failure in results.failures:
+        shown.say(f"Failed: {failure}")
+    return results
+
+
+def plan(study: Source, out: Location | None = None) -> pd.DataFrame:
+    """A row for each cell that `run` would compute or keep. `attrs["skipped"]` says what is left out."""
+    standing = dry_run(load_study(study), Options(None if out is None else Path(out)))
+    table = standing.table()
+    table.attrs["skipped"] = [str(skipped) for skipped in standing.plan.skipped]
+    return table
+
+
+def demo(
+    out: Location = DEMO_FOLDER, *, workers: int | None = None, refresh: bool = False, progress: bool = True
+) -> Results:
+    """Synthesise a corpus and run a small study on it, tracked in the embedded store."""
+    from voxtune.pipeline.demo import write_demo
+
+    return run(
+        write_demo(Path(out).expanduser()), out, workers=workers, tracking_uri="", refresh=refresh, progress=progress
+    )
+
+
+def load(folder: Location) -> Results:
+    """Open the results of an earlier run."""
+    return Results(folder)
+
+
+def report(folder: Location) -> Results:
+    """Rebuild curves.csv, curves.png and report.html from a folder's saved predictions."""
+    from voxtune.results.report import write_report
+
+    write_report(Results(folder))
+    return Results(folder)
+
+
+def methods() -> pd.DataFrame:
+    """A row for each installed method. `space` spells each parameter as a study file would."""
+    return pd.DataFrame(
+        {
+            "method": name,
+            "description": (method.__doc__ or "").strip().partition("\n")[0],
+            "source": method.source,
+            "features": repr(method.features),
+            "space": {key: written(dimension) for key, dimension in method.space.items()},
+            "presets": {key: dict(params) for key, params in method.presets.items()},
+            "cpus": method.resources.cpus,
+            "gpus": method.resources.gpus,
+            "default": method.in_default_study,
+        }
+        for name, method in ((name, load_method(name)) for name in method_names())
+    )

@@ -1,0 +1,118 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is instant."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import voxtune
+
+app = typer.Typer(
+    help="Which method works on your speech recordings, and how many labelled speakers does it need?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Workers = Annotated[int | None, typer.Option(min=1, help="Trials at once.", show_default="as many as fit")]
+Refresh = Annotated[bool, typer.Option("--refresh", help="Recompute results that a change has made stale.")]
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(voxtune.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version and exit.")] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(
+    out: Annotated[Path, typer.Option(help="The output folder.")] = Path("runs", "synthetic-demo"),
+    workers: Workers = None,
+    refresh: Refresh = False,
+) -> None:
+    """Run a small study on synthetic voices."""
+    from voxtune.cli.display import show_results
+
+    with _resumable():
+        results = voxtune.demo(out, workers=workers, refresh=refresh)
+    raise typer.Exit(show_results(results))
+
+
+@app.command()
+def run(
+    study: Annotated[Path, typer.Argument(help="A study (.yaml), or a manifest (.csv) for the default study.")],
+    out: Annotated[Path | None, typer.Option(help="The output folder.", show_default="runs/NAME")] = None,
+    workers: Workers = None,
+    address: Annotated[str | None, typer.Option(help="A Ray cluster to join.", show_default="a private one")] = None,
+    tracking_uri: Annotated[
+        str | None, typer.Option(help="An MLflow server.", show_default="MLFLOW_TRACKING_URI, or OUT/mlflow.db")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan, and train nothing.")] = False,
+    refresh: Refresh = False,
+) -> None:
+    """Run a study, or resume it."""
+    from voxtune.cli.display import show_plan, show_results
+
+    if dry_run:
+        show_plan(study, out)
+        return
+    with _resumable():
+        results = voxtune.run(study, out, workers=workers, address=address, tracking_uri=tracking_uri, refresh=refresh)
+    raise typer.Exit(show_results(results))
+
+
+@app.command()
+def report(folder: Annotated[Path, typer.Argument(help="An output folder.")]) -> None:
+    """Rebuild the curves and the report from saved predictions."""
+    from voxtune.cli.display import show_results
+
+    show_results(voxtune.report(folder))
+
+
+@app.command()
+def ui(
+    folder: Annotated[Path | None, typer.Argument(help="An output folder.", show_default="the latest in runs/")] = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, show_default="the first free from 5000")] = None,
+) -> None:
+    """Serve the MLflow UI for a run, on this machine only."""
+    from voxtune.tracking.embedded import serve_ui
+
+    serve_ui(folder, port)
+
+
+@app.command()
+def methods() -> None:
+    """List each method, its source and its search space."""
+    from voxtune.cli.display import show_methods
+
+    show_methods(voxtune.methods())
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("Interrupted. Finished trials are kept: run the same command to resume.", file=sys.stderr)
+        raise typer.Exit(130) from None
+
+
+def main() -> None:
+    try:
+        app(prog_name="voxtune")
+    except voxtune.VoxtuneError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, voxtune.InputError) else 1)

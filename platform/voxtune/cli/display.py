@@ -1,0 +1,80 @@
+"""Tables for the terminal."""
+
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import yaml
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from voxtune.pipeline.describe import describe, stale_message
+from voxtune.pipeline.steps import Options, dry_run
+from voxtune.results.curves import uar_table
+from voxtune.results.saved import Results
+from voxtune.study.loading import load_study
+
+
+def show_results(results: Results) -> int:
+    """Print each dataset's curves, and return the exit status."""
+    unit = results.study["protocol"]["budget_unit"]
+    for name, facts in results.datasets.items():
+        for level in ("recording", "speaker"):
+            table = uar_table(results.curves, name, level)
+            if not table.empty:
+                print(f"\n{name}: UAR per {level} with its 95% interval, by labelled {unit}")
+                _print_table(table.reset_index(), facts.note)
+    print(f"\nReport: {results.files.report}")
+    if results.files.mlflow_db.exists():
+        print(f"MLflow: voxtune ui {shlex.quote(str(results.folder))}")
+    if failures := results.failures:
+        print(f"{len(failures)} cells failed. Their tracebacks are in cells.parquet and models.parquet.")
+    return 1 if failures else 0
+
+
+def show_plan(source: Path, out: Path | None) -> None:
+    study, options = load_study(source), Options(out)
+    standing = dry_run(study, options)
+    cells = standing.table()
+    cells["budget"] = cells["budget"].mask(cells["final_model"], "final model")
+    counts = cells.assign(cells=1, done=cells["status"] == "done", stale=cells["status"] == "stale")
+    totals = counts.groupby(["dataset", "method", "budget"], sort=False)[
+        ["cells", "done", "stale", "trials", "trials_done"]
+    ]
+    _print_table(totals.sum().reset_index().rename(columns={"trials_done": "trials done"}))
+    print(*describe(standing), sep="\n")
+    if standing.stale:
+        print(stale_message(standing, options.folder(study)))
+
+
+def show_methods(methods: pd.DataFrame) -> None:
+    for row in methods.to_dict("records"):
+        print(f"{row['method']}{' (in the default study)' if row['default'] else ''}\n  {row['description']}")
+        gpu = f", and {row['gpus']} GPU where there is one" if row["gpus"] else ""
+        lines = {
+            "source": row["source"] or "voxtune",
+            "features": row["features"],
+            "a trial": f"{row['cpus']} CPU{gpu}",
+        }
+        lines |= {f"params.{name}": _inline(dimension) for name, dimension in row["space"].items()}
+        lines |= {f"preset {name}": _inline(params) for name, params in row["presets"].items()}
+        print(*(f"  {name + ':':<20} {text}" for name, text in lines.items()), "", sep="\n")
+
+
+def _inline(value: object) -> str:
+    return yaml.safe_dump([value], default_flow_style=True, sort_keys=False, width=200).strip()[1:-1]
+
+
+def _print_table(frame: pd.DataFrame, note: str = "") -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for column in frame.columns:
+        table.add_column(str(column), justify="left" if column in ("dataset", "method") else "right", overflow="fold")
+    for row in frame.astype(str).to_numpy():
+        table.add_row(*row)
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 1000
+    console.print(table)
+    if note:
+        console.print(f"Note: {note}", style="red")

@@ -1,0 +1,93 @@
+"""Where things lie in an output folder, its format version and its lock."""
+
+import json
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from voxtune.errors import InputError
+from voxtune.files import replacing
+
+FORMAT = 1
+TABLES = ("predictions", "segments", "splits", "trials", "cells", "models", "model_trials")
+
+
+@dataclass(frozen=True)
+class Marker:
+    format: int
+    id: str  # tags this folder's runs in MLflow
+    secret: str  # keys the hashes that stand for speakers there
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.marker_file = root / "voxtune.json"
+        self.study = root / "study.yaml"
+        self.curves = root / "curves.csv"
+        self.figure = root / "curves.png"
+        self.report = root / "report.html"
+        self.models = root / "models"
+        self.mlflow_db = root / "mlflow.db"
+        self.mlflow_artifacts = root / "mlflow-artifacts"
+        self.state = root / "state"
+        self.ledger = self.state / "ledger.db"
+        self.stages = self.state / "stages"
+        self.tracking_log = self.state / "tracking.log"
+
+    def table(self, name: str) -> Path:
+        return self.root / f"{name}.parquet"
+
+    def model(self, dataset: str, method: str) -> Path:
+        return self.models / dataset / method
+
+    @property
+    def derived(self) -> list[Path]:
+        """The files that every run writes anew from the ledger."""
+        return [*map(self.table, TABLES), self.curves, self.figure, self.report]
+
+    def marker(self) -> Marker:
+        """Refuses a folder that is not voxtune's, or is a later release's."""
+        try:
+            content = json.loads(self.marker_file.read_text())
+            if content["format"] > FORMAT:
+                raise InputError(f"{self.root} has format {content['format']}; upgrade voxtune to open it")
+            return Marker(**content)
+        except (FileNotFoundError, NotADirectoryError) as error:
+            raise InputError(f"{self.root} is not an output folder of voxtune: it has no voxtune.json") from error
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{self.marker_file} is damaged; restore it, or choose another --out") from error
+
+    def check_writable(self) -> None:
+        """Refuse to write over files that no run of voxtune made."""
+        if self.marker_file.exists():
+            self.marker()
+        elif self.root.exists() and not self.root.is_dir():
+            raise InputError(f"{self.root} is a file; choose a folder as --out")
+        else:
+            for path in [self.study, self.models, self.mlflow_db, self.state, *self.derived]:
+                if path.exists():
+                    raise InputError(f"{path} is not from a voxtune run and would be replaced; choose another --out")
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Create the folder if need be, and keep other processes out of it."""
+        self.check_writable()
+        self.root.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.root / ".lock", blocking=False)
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise InputError(f"another voxtune is running in {self.root}; wait, or choose another --out") from error
+        try:
+            if not self.marker_file.exists():
+                with replacing(self.marker_file) as path:
+                    path.write_text(json.dumps(asdict(Marker(FORMAT, secrets.token_hex(16), secrets.token_hex(32)))))
+            self.state.mkdir(exist_ok=True)
+            yield
+        finally:
+            lock.release()

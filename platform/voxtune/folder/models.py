@@ -1,0 +1,106 @@
+"""A final model on disk: the classifier's own files, and a card that says how to feed it."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from voxtune.data import audio
+from voxtune.errors import InputError
+from voxtune.features.representation import FromAudio, FromColumns
+from voxtune.features.table import FeatureTable
+from voxtune.method import handing
+from voxtune.method.discovery import load_method
+from voxtune.protocol.units import WHOLE, SegmentGrid, Units
+
+FORMAT = 1
+DATA = "data"  # beside MLflow's own files
+_CARD = "model.json"
+_CLASSIFIER = "classifier"
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    method: str
+    params: dict[str, Any]
+    features: dict[str, Any]
+    classes: list[str]
+    band_rate_hz: int
+    grid: dict[str, float]
+    keeps_training_rows: bool
+    libraries: dict[str, str]
+    note: str
+    format: int = FORMAT
+
+    @classmethod
+    def read(cls, data: Path) -> "ModelCard":
+        content = json.loads((data / _CARD).read_text())
+        if content["format"] > FORMAT:
+            raise InputError(f"{data} is a model of format {content['format']}; upgrade voxtune to open it")
+        return cls(**content)
+
+
+def write_model(folder: Path, card: ModelCard, files: Mapping[str, bytes]) -> None:
+    """Replace whatever `folder` holds. `files` are the classifier's, by relative path."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        data = Path(scratch, DATA)
+        (data / _CLASSIFIER).mkdir(parents=True)
+        for name, content in files.items():
+            (data / _CLASSIFIER / name).parent.mkdir(parents=True, exist_ok=True)
+            (data / _CLASSIFIER / name).write_bytes(content)
+        (data / _CARD).write_text(json.dumps(asdict(card), indent=2))
+        data.rename(folder / DATA)
+
+
+class FinalModel:
+    """Classifies new recordings exactly as the study's test recordings were."""
+
+    def __init__(self, data: Path) -> None:
+        self.card = ModelCard.read(data)
+        method = load_method(self.card.method)
+        self._features = replace(method.features, **self.card.features)
+        self._classifier = method.classifier.load(data / _CLASSIFIER)
+
+    def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """`predicted` and `p_<class>` for each row: a `path` to audio, or the columns that the method reads."""
+        if isinstance(self._features, FromColumns):
+            named = rows.assign(item=[f"row {index}" for index in rows.index]).fillna("")
+            if reason := self._features.unavailable(named):
+                raise InputError(f"this model cannot classify these rows: {reason}")
+            probabilities = self._classify(list(self._features.encode(named)[:, None]), [0.0] * len(rows))
+        elif "path" in rows:
+            probabilities = np.concatenate([self._classify_file(Path(path)) for path in rows["path"]])
+        else:
+            raise InputError("this model takes audio: give a `path` column")
+        classes = np.array(self.card.classes)
+        table = pd.DataFrame(probabilities, index=rows.index, columns=[f"p_{name}" for name in classes])
+        table.insert(0, "predicted", classes[probabilities.argmax(axis=1)])
+        return table
+
+    def _classify_file(self, path: Path) -> np.ndarray:
+        assert isinstance(self._features, FromAudio)
+        try:
+            waveform = audio.decode(path.read_bytes())
+            if waveform.rate_hz < self.card.band_rate_hz:
+                raise InputError(
+                    f"is sampled at {waveform.rate_hz} Hz; the model needs {self.card.band_rate_hz} or more"
+                )
+        except InputError as error:
+            raise InputError(f"{path} {error}") from error
+        features = self._features.extract(waveform.resampled(self.card.band_rate_hz))
+        return self._classify([features], [len(waveform.samples) / waveform.rate_hz])
+
+    def _classify(self, features: list[np.ndarray], seconds: list[float]) -> np.ndarray:
+        table = FeatureTable.of(self._features, features, np.array(seconds), SegmentGrid(**self.card.grid))
+        index = np.arange(len(features))
+        samples = handing.as_unlabelled(table, Units(index, np.full(len(index), WHOLE), index, index)).inputs()
+        probabilities = handing.predict(self._classifier, samples, len(self.card.classes))
+        return handing.per_recording(samples.recording, probabilities)[1]

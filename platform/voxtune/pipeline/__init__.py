@@ -1,0 +1,1 @@
+"""A run from start to end: the only code that knows all the other parts."""

@@ -1,0 +1,179 @@
+"""Many searches as one stream of jobs. What ends is in the ledger before anything follows from it."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from voxtune.data.cache import Cache
+from voxtune.features.table import FeatureTable
+from voxtune.folder.ledger import Ledger
+from voxtune.folder.records import CellId, Outcome, Predictions, Trial
+from voxtune.method.space import Params
+from voxtune.search.jobs import Deliver, Job, Predict, Prepare, Reply, Shared, Training, Validate
+from voxtune.search.search import WORKER_DIED, Proposal, Search
+from voxtune.search.stages import Stages
+from voxtune.study.cells import Cell
+
+_ATTEMPTS = 2  # a worker may die through no fault of its job
+
+
+@dataclass
+class Ticket:
+    """A job, and what to do with its reply."""
+
+    job: Job
+    record: Callable[[Reply], None]
+    attempts: int = 1
+
+
+@dataclass(frozen=True)
+class Services:
+    """What a schedule needs from the run around it."""
+
+    ledger: Ledger
+    stage_store: Cache
+    share: Callable[[Any], Shared[Any]]
+    tables: Mapping[tuple[str, str], Shared[FeatureTable]]  # by dataset and method
+    save_model: Callable[[Cell, Params, Mapping[str, bytes]], None]
+    advance: Callable[[int], None]  # by fits: a trial or a refit
+
+
+@dataclass(eq=False)
+class _Open:
+    cell: Cell
+    uid: str
+    search: Search
+    training: Shared[Training]
+    waiting: list[Proposal] = field(default_factory=list)  # for their stage
+    refitting: bool = False
+
+
+def fits_left(cell: Cell, trials_done: int) -> int:
+    return 1 if cell.trials == 1 else cell.trials - trials_done + 1
+
+
+class Schedule:
+    """Serves the oldest open search first, and opens another only when all must wait."""
+
+    def __init__(self, cells: list[Cell], services: Services) -> None:
+        self._services = services
+        # A fold's budgets share stages, so they go together, and the quick ones last fill the tail.
+        self._unopened = deque(sorted(cells, key=lambda c: (c.id.repeat, c.id.fold, -len(c.draw.labelled))))
+        self._open: dict[CellId, _Open] = {}
+        self._again: list[Ticket] = []
+        self._stages = Stages(cells, services.stage_store, services.share)
+
+    @property
+    def is_done(self) -> bool:
+        return not (self._unopened or self._open)
+
+    def next_ticket(self) -> Ticket | None:
+        """A job that can start now, or None if all must wait for a reply."""
+        if self._again:
+            return self._again.pop()
+        for state in list(self._open.values()):
+            if ticket := self._advance(state):
+                return ticket
+        while self._unopened:
+            if ticket := self._advance(self._begin(self._unopened.popleft())):
+                return ticket
+        return None
+
+    def record(self, ticket: Ticket, reply: Reply | None) -> None:
+        """Take a job's reply, or None if its worker died."""
+        if reply is None and ticket.attempts < _ATTEMPTS:
+            ticket.attempts += 1
+            self._again.append(ticket)
+        else:
+            ticket.record(reply or Reply(error=WORKER_DIED))
+
+    def _begin(self, cell: Cell) -> _Open:
+        ledger, draw, splits = self._services.ledger, cell.draw, cell.draw.dataset.splits
+        uid, in_flight = ledger.begin(cell.id, cell.fingerprint), draw.dataset.study.search.in_flight
+        search = Search(
+            cell.configured.space, cell.trials, len(draw.inner), in_flight, cell.seed, ledger.trials_of(uid)
+        )
+        pool = draw.fold.pool if cell.configured.method.uses_pool else draw.fold.pool[:0]
+        training = Training(splits.units[draw.labelled], splits.labels[draw.labelled], draw.inner, splits.units[pool])
+        self._open[cell.id] = _Open(cell, uid, search, self._services.share(training))
+        return self._open[cell.id]
+
+    def _advance(self, state: _Open) -> Ticket | None:
+        while True:
+            for proposal in list(state.waiting):
+                if ticket := self._ticket(state, proposal):
+                    return ticket
+            following = state.search.propose() or self._refit(state)
+            if following is None:
+                return None
+            state.waiting.append(following)
+
+    def _refit(self, state: _Open) -> Proposal | None:
+        if state.refitting or not state.search.is_over:
+            return None
+        state.refitting = True
+        draw = state.cell.draw
+        winner = state.search.winner(len(np.unique(draw.dataset.splits.units.group[draw.labelled])))
+        if winner is None:
+            self._finish(state, {}, Reply(error=state.search.trials[0].error))
+            return None
+        return Proposal(state.search.n_trials, winner, [])
+
+    def _ticket(self, state: _Open, proposal: Proposal) -> Ticket | None:
+        """The proposal's own job, or that of the stage it needs, or None while another computes that stage."""
+        cell, params = state.cell, proposal.params
+        method, table = cell.configured.method, self._services.tables[cell.id[:2]]
+        stage = self._stages.needed(cell, params)
+        if stage is not None and not stage.started:
+            stage.started = True
+            job = Prepare(method, table, stage.params, stage.seed, stage.units)
+            return Ticket(job, lambda reply: self._stages.record(stage, reply))
+        if stage is not None and stage.result is None and not stage.error:
+            return None
+        state.waiting.remove(proposal)
+
+        def record(reply: Reply) -> None:
+            if state.refitting:
+                self._finish(state, params, reply)
+            else:
+                self._add_trial(state, proposal, reply)
+
+        if stage is not None and stage.error:
+            record(Reply(error=stage.error))
+            return None
+        fit = (method, table, params, cell.seed, state.training, stage.result if stage else None)
+        if not state.refitting:
+            return Ticket(Validate(*fit, proposal.bars), record)
+        if cell.id.is_final:
+            return Ticket(Deliver(*fit), record)
+        return Ticket(Predict(*fit, cell.draw.dataset.splits.units[cell.draw.fold.test]), record)
+
+    def _add_trial(self, state: _Open, proposal: Proposal, reply: Reply) -> None:
+        trial = _trial(state.uid, proposal, reply)
+        self._services.ledger.add_trial(trial)
+        state.search.record(trial)
+        self._services.advance(1)
+
+    def _finish(self, state: _Open, params: Params, reply: Reply) -> None:
+        cell, predictions = state.cell, None
+        if not reply.error and cell.id.is_final:
+            self._services.save_model(cell, params, reply.files)
+        elif not reply.error:
+            labels = cell.draw.dataset.corpus.labels[reply.arrays["recording"]]
+            predictions = Predictions(labels=labels, **reply.arrays)
+        only_trial = None if state.search.n_trials else _trial(state.uid, Proposal(0, params, []), reply)
+        outcome = Outcome(state.uid, params, reply.seconds, time.time(), reply.error)
+        self._services.ledger.finish(outcome, predictions, only_trial)
+        self._services.advance(fits_left(cell, len(state.search.trials)))
+        self._stages.release(cell)
+        del self._open[cell.id]
+
+
+def _trial(uid: str, proposal: Proposal, reply: Reply) -> Trial:
+    state: Literal["complete", "pruned", "failed"]
+    state = "failed" if reply.error else "pruned" if len(reply.scores) < len(proposal.bars) else "complete"
+    return Trial(uid, proposal.number, proposal.params, state, reply.scores, reply.seconds, time.time(), reply.error)

@@ -1,0 +1,75 @@
+"""What runs in Ray's worker processes."""
+
+import functools
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import ray
+from ray import tune
+from threadpoolctl import threadpool_limits
+
+from voxtune.search.jobs import Job
+
+T = TypeVar("T")
+REAL_HOME = "VOXTUNE_REAL_HOME"
+
+
+@dataclass(frozen=True)
+class InStore(Generic[T]):
+    """A value in Ray's object store. Its arrays are read in place."""
+
+    reference: "ray.ObjectRef[T]"
+
+    @classmethod
+    def put(cls, value: T) -> "InStore[T]":
+        return cls(ray.put(value))
+
+    def get(self) -> T:
+        return ray.get(self.reference)
+
+
+class Envelope:
+    """Hides a job or a reply from Tune, which copies, flattens, prints and keeps all that it can see."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+    def __deepcopy__(self, memo: object) -> "Envelope":
+        return self
+
+    def __repr__(self) -> str:
+        return "job"
+
+    def take(self) -> Any:
+        content, self.content = self.content, None
+        return content
+
+
+class JobTrainable(tune.Trainable):
+    """Runs one job as a Tune trial, and stays alive for the next."""
+
+    def step(self) -> dict[str, Any]:
+        job: Job = self.config["job"].take()
+        _settle(job.method.resources.cpus, job.method.__name__)
+        return {"reply": Envelope(job.run("cuda" if self.config["gpu"] else "cpu")), "done": True}
+
+    def reset_config(self, new_config: dict[str, Any]) -> bool:
+        return True
+
+
+def call(work: Callable[[], T]) -> T:
+    """Run a piece of work as a Ray task, on one thread."""
+    _settle(1, type(work).__name__)
+    return work()
+
+
+@functools.lru_cache(maxsize=1)
+def _settle(threads: int, kind_of_work: str) -> None:
+    """Fix the thread count, on which results depend. New work may have loaded new libraries."""
+    if REAL_HOME in os.environ:
+        os.environ["HOME"] = os.environ[REAL_HOME]
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[name] = str(threads)
+    threadpool_limits(threads)

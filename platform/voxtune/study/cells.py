@@ -1,0 +1,108 @@
+"""The parts of a plan. A cell is one method at one budget on one fold."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from voxtune.arrays import Ints, Mask
+from voxtune.data.corpus import Corpus
+from voxtune.folder.records import CellId
+from voxtune.hashing import digest
+from voxtune.method.space import searched
+from voxtune.protocol.folds import inner_folds
+from voxtune.protocol.seeds import derive_seed
+from voxtune.protocol.splits import Fold, Splits
+from voxtune.protocol.units import WHOLE, Units
+from voxtune.study.overrides import Configured
+from voxtune.study.schema import Study
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedDataset:
+    name: str
+    study: Study
+    corpus: Corpus
+    splits: Splits
+    positive: str | None
+
+    @cached_property
+    def segments_of_unit(self) -> Ints:
+        units = self.splits.units
+        counts = self.study.protocol.grid.counts(self.corpus.recordings["seconds"].to_numpy())
+        return np.where(units.segment == WHOLE, counts[units.recording], 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Draw:
+    """One budget of one fold. Every method gets the same labelled units and inner folds."""
+
+    dataset: PlannedDataset
+    fold: Fold
+    budget: str
+
+    @cached_property
+    def labelled(self) -> Ints:
+        return self.fold.labelled(self.budget)
+
+    @cached_property
+    def inner(self) -> list[Mask]:
+        """Validation masks over `labelled`."""
+        splits, study = self.dataset.splits, self.dataset.study
+        groups, labels = splits.units.group[self.labelled], splits.labels[self.labelled]
+        return inner_folds(groups, labels, study.search.inner_folds, self.seed("inner folds", self.budget))
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """How much is labelled, in each unit that a budget can have."""
+        units = self.dataset.splits.units[self.labelled]
+        return {
+            "speakers": len(np.unique(units.speaker)),
+            "recordings": len(np.unique(units.recording)),
+            "segments": int(self.dataset.segments_of_unit[self.labelled].sum()),
+        }
+
+    @cached_property
+    def digest(self) -> str:
+        units = self.dataset.splits.units
+        sides = [units[self.labelled], units[self.fold.test]]
+        parts = [array for side in sides for array in (side.recording, side.segment, side.group)]
+        return digest(*parts, self.seed())
+
+    def seed(self, *identity: object) -> int:
+        return derive_seed(self.dataset.study.protocol.seed, self.fold.repeat, self.fold.number, *identity)
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    draw: Draw
+    configured: Configured
+    fingerprint: dict[str, str]  # what its results depend on, part by part
+
+    @cached_property
+    def id(self) -> CellId:
+        fold = self.draw.fold
+        return CellId(self.draw.dataset.name, self.configured.name, self.draw.budget, fold.repeat, fold.number)
+
+    @property
+    def seed(self) -> int:
+        return self.draw.seed(self.configured.kind, self.draw.budget)
+
+    @property
+    def stage_units(self) -> Units:
+        return self.draw.dataset.splits.units[self.draw.fold.pool if self._stage_over_pool else self.draw.labelled]
+
+    @property
+    def stage_seed(self) -> int:
+        return self.draw.seed(self.configured.kind, "stage", None if self._stage_over_pool else self.draw.budget)
+
+    @property
+    def _stage_over_pool(self) -> bool:
+        stage = self.configured.method.stage
+        return stage is not None and stage.over == "pool"
+
+    @property
+    def trials(self) -> int:
+        """1 where there is nothing to search or no inner folds to search on: the defaults are then used."""
+        wanted = self.draw.dataset.study.search.trials
+        return wanted if wanted > 1 and searched(self.configured.space) and self.draw.inner else 1

@@ -1,0 +1,72 @@
+"""What a cell's results depend on, in parts that can be named when one changes."""
+
+import pandas as pd
+
+from voxtune import __version__
+from voxtune.features.extraction import code_behind
+from voxtune.features.representation import FromColumns, Segmented
+from voxtune.hashing import Code, code_of, digest
+from voxtune.study.cells import Cell, Draw, PlannedDataset
+from voxtune.study.overrides import Configured
+
+DATA = "the data"
+FOLDS = "the folds, budgets or seed"
+LIBRARY = "library "
+_PARAMETERS = "the method's parameters"
+_SEARCH = "the search settings"
+_ENGINE = ("voxtune.search.search", "voxtune.search.jobs")
+
+
+def method_fingerprint(dataset: PlannedDataset, configured: Configured) -> dict[str, str]:
+    """The parts that all of a method's cells on one dataset share."""
+    study, corpus, features = dataset.study, dataset.corpus, configured.features
+    rows = corpus.recordings if configured.needs_pool else corpus.scored
+    inputs = (
+        [features.encode(rows)]
+        if isinstance(features, FromColumns)
+        else [list(rows["audio_hash"]), corpus.band_rate_hz]
+    )
+    own = _method_code(configured)
+    shared = [code_behind(features), code_of(*_ENGINE, within=(*_ENGINE, "voxtune.search.sampler", "voxtune.method"))]
+    libraries = {name: version for code in [own, *shared] for name, version in code.libraries.items()}
+    return {
+        DATA: digest(_identities(rows), *inputs),
+        _PARAMETERS: digest(configured.entry().model_dump(exclude={"name"})),
+        "the segment grid": repr(study.protocol.grid) if isinstance(features, Segmented) else "",
+        _SEARCH: digest(study.search.model_dump()),
+        "the method's source": own.source,
+        "voxtune's source": digest(__version__, [code.source for code in shared]),
+        **{LIBRARY + name: version for name, version in libraries.items()},
+    }
+
+
+def folds_fingerprint(draw: Draw, configured: Configured) -> dict[str, str]:
+    return {FOLDS: digest(draw.digest, draw.fold.pool if configured.needs_pool else None)}
+
+
+def stage_fingerprint(cell: Cell) -> str:
+    """The data that a cell's stage sees and the code that computes it, whatever the budget or the search."""
+    parts = {name: value for name, value in cell.fingerprint.items() if name not in (FOLDS, _PARAMETERS, _SEARCH)}
+    units = cell.stage_units
+    return digest(parts, repr(cell.configured.features), units.recording, units.segment, cell.stage_seed)
+
+
+def libraries_of(cell: Cell) -> dict[str, str]:
+    return {part.removeprefix(LIBRARY): v for part, v in cell.fingerprint.items() if part.startswith(LIBRARY)}
+
+
+def row_digests(dataset: PlannedDataset) -> dict[str, str]:
+    """By item, so that a changed recording can be named."""
+    rows = dataset.corpus.recordings.drop(columns=["row", "file_hash"])
+    return {item: digest(cells) for item, cells in zip(rows["item"], rows.to_numpy().tolist(), strict=True)}
+
+
+def _identities(rows: pd.DataFrame) -> object:
+    return rows.reindex(columns=["item", "speaker", "label"]).to_numpy().tolist()
+
+
+def _method_code(configured: Configured) -> Code:
+    """The method's own package counts as its source, as far as the method imports it."""
+    bases = [kind.__module__ for kind in configured.method.__mro__ if kind.__module__ not in ("abc", "builtins")]
+    modules = tuple(sorted({module for module in bases if not module.startswith("voxtune.")}))
+    return code_of(*modules, within=tuple(module.partition(".")[0] for module in modules))

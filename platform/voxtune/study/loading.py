@@ -1,0 +1,93 @@
+"""From a study file, a manifest or a mapping to a checked Study."""
+
+import os
+import re
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from voxtune.data.manifest import read_text
+from voxtune.errors import InputError, some, suggest
+from voxtune.study.schema import SECTIONS, Study
+
+Source = str | os.PathLike[str] | Mapping[str, Any]
+_KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves scalars as text for the schema to convert. YAML would read `007` as 7 and `no` as false."""
+
+    yaml_implicit_resolvers = {
+        first: [resolver for resolver in resolvers if resolver[0] in _KEPT_TAGS]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        # A key with nothing after it, as when its lines are commented out, takes its default.
+        return {key: value for key, value in super().construct_mapping(node, deep).items() if value is not None}
+
+
+def load_study(source: Source) -> Study:
+    """Check a study, and make its paths absolute."""
+    if isinstance(source, Mapping):
+        return _validate({"name": "study", **source}, Path(), "the study")
+    path = Path(source).expanduser()
+    if path.suffix.lower() in (".yaml", ".yml"):
+        return _validate({"name": _name_from(path.stem), **_read_yaml(path)}, path.parent, str(path))
+    if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        raise InputError(f"{path} is neither a study (.yaml) nor a manifest (.csv)")
+    name = _name_from(path.absolute().parent.name if path.stem.lower() == "manifest" else path.stem)
+    return _validate({"name": name, "datasets": {name: {"manifest": path}}}, Path(), str(path))
+
+
+def _name_from(stem: str) -> str:
+    return re.sub(r"\W+", "-", stem)[:80].strip("-") or "study"
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(read_text(path), _TextLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f" line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path}{line}: {error.problem}; fix the YAML there") from error
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise InputError(f"{path} is not YAML: {error}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} holds no study; the least is `datasets: {{NAME: {{manifest: FILE}}}}`")
+    return content
+
+
+def _validate(given: dict[str, Any], base: Path, where: str) -> Study:
+    try:
+        study = Study.model_validate(given)
+    except ValidationError as error:
+        raise InputError(some([f"{where}: {_explain(e)}" for e in error.errors()], 20, "\n")) from error
+    datasets = {
+        name: dataset.model_copy(update={"manifest": (base / dataset.manifest.expanduser()).absolute()})
+        for name, dataset in study.datasets.items()
+    }
+    return study.model_copy(update={"datasets": datasets})
+
+
+def _explain(error: ErrorDetails) -> str:
+    location = [str(part) for part in error["loc"]]
+    key = ".".join(location)
+    if error["type"] == "extra_forbidden":
+        section = SECTIONS[location[0]] if location[1:] else Study
+        return f"unknown key `{key}`; {suggest(location[-1], section.model_fields)}"
+    if error["type"] == "missing":
+        return f"`{key}` is missing; add it"
+    if error["type"] in ("model_type", "dict_type"):
+        return f"`{key}` needs `key: value` lines under it"
+    message = error["msg"].removeprefix("Value error, ")
+    given = f" (it is {error['input']!r})" if error["type"] != "value_error" and isinstance(error["input"], str) else ""
+    return f"`{key}`: {message}{given}" if key else message

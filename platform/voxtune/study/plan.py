@@ -1,0 +1,109 @@
+"""From a study to its cells, with a reason for everything that is left out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxtune.data.cache import Cache
+from voxtune.data.corpus import load_corpus
+from voxtune.errors import InputError
+from voxtune.features.representation import FromColumns, Segmented
+from voxtune.protocol.settings import ALL
+from voxtune.protocol.splits import make_splits
+from voxtune.study.cells import Cell, Draw, PlannedDataset
+from voxtune.study.fingerprint import folds_fingerprint, method_fingerprint
+from voxtune.study.overrides import Configured, configure_methods
+from voxtune.study.schema import Study
+
+
+@dataclass(frozen=True)
+class Skipped:
+    dataset: str
+    what: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.dataset}: {self.what} is skipped, since {self.reason}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: Study
+    datasets: list[PlannedDataset]
+    methods: list[Configured]
+    cells: list[Cell]  # the final models' among them
+    skipped: list[Skipped]
+
+
+def make_plan(study: Study, cache: Cache) -> Plan:
+    """Read and check all the data, and list the cells. Nothing is trained or written, except to the cache."""
+    methods = configure_methods(study)
+    plan = Plan(study, [_load(name, study, cache) for name in study.datasets], methods, [], [])
+    for dataset in plan.datasets:
+        draws = _draws(dataset, plan.skipped)
+        for configured in methods:
+            plan.cells.extend(_cells(dataset, configured, draws, plan.skipped))
+    if all(cell.id.is_final for cell in plan.cells):
+        raise InputError("\n".join(["nothing is left to run; change the budgets or methods.", *map(str, plan.skipped)]))
+    return plan
+
+
+def _load(name: str, study: Study, cache: Cache) -> PlannedDataset:
+    given = study.datasets[name]
+    corpus = load_corpus(
+        given.manifest,
+        columns=given.columns,
+        labelled=given.labelled,
+        unlabelled=given.unlabelled,
+        sample_rate_hz=given.sample_rate,
+        cache=cache,
+    )
+    positive = corpus.positive_class(given.positive)
+    return PlannedDataset(name, study, corpus, make_splits(corpus, study.protocol), positive)
+
+
+def _draws(dataset: PlannedDataset, skipped: list[Skipped]) -> dict[str, list[Draw]]:
+    """The draws of each budget that every fold can afford, and the final model's."""
+    protocol, splits = dataset.study.protocol, dataset.splits
+    capacity = min(fold.capacity for fold in splits.folds)
+    n_classes = len(dataset.corpus.classes)
+    draws = {}
+    for budget in map(str, protocol.budgets):
+        own = [Draw(dataset, fold, budget) for fold in splits.folds]
+        if budget != ALL and int(budget) > capacity:
+            reason = f"the smallest fold has {capacity} {protocol.budget_unit} to label"
+            skipped.append(Skipped(dataset.name, f"budget {budget}", reason))
+        elif any(len(np.unique(splits.labels[draw.labelled])) < n_classes for draw in own):
+            skipped.append(Skipped(dataset.name, f"budget {budget}", f"it cannot hold all {n_classes} classes"))
+        else:
+            draws[f"budget {budget}"] = own
+    if dataset.study.final_models and draws:
+        draws["the final model"] = [Draw(dataset, splits.final, ALL)]
+    return draws
+
+
+def _cells(
+    dataset: PlannedDataset, configured: Configured, draws: dict[str, list[Draw]], skipped: list[Skipped]
+) -> list[Cell]:
+    if reason := _misfit(dataset, configured):
+        skipped.append(Skipped(dataset.name, configured.name, reason))
+        return []
+    shared = method_fingerprint(dataset, configured)
+    unit = "segments" if isinstance(configured.features, Segmented) else "recordings"
+    cells = []
+    for what, own in draws.items():
+        largest, most = max(draw.counts[unit] for draw in own), configured.method.most_samples
+        if most is not None and largest > most:
+            reason = f"that is {largest} labelled {unit}, and it takes at most {most}"
+            skipped.append(Skipped(dataset.name, f"{what} of {configured.name}", reason))
+        else:
+            cells += [Cell(draw, configured, shared | folds_fingerprint(draw, configured)) for draw in own]
+    return cells
+
+
+def _misfit(dataset: PlannedDataset, configured: Configured) -> str | None:
+    if dataset.study.protocol.needs_segments and not isinstance(configured.features, Segmented):
+        return "it takes whole recordings and this protocol hands out segments"
+    if isinstance(configured.features, FromColumns):
+        return configured.features.unavailable(dataset.corpus.scored)
+    return None

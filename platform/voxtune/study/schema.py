@@ -1,0 +1,108 @@
+"""The study file's keys and defaults."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from voxtune.data.manifest import OPTIONAL, REQUIRED
+from voxtune.errors import suggest
+from voxtune.protocol.settings import Protocol, Section
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"\w([\w .+-]{0,78}[\w+])?", name):
+        raise ValueError(f"{name!r} names a folder: use up to 80 letters, digits, and inside them `.+-_ `")
+    return name
+
+
+def _check_distinct(names: list[str], what: str) -> None:
+    folded = [name.casefold() for name in names]  # macOS would put them in one folder
+    if repeated := [name for name in names if folded.count(name.casefold()) > 1]:
+        raise ValueError(f"two {what} are named {repeated[0]!r}; give one another `name`")
+
+
+Name = Annotated[str, AfterValidator(_check_name)]
+Values = Annotated[tuple[str, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])]
+
+
+class Dataset(Section):
+    manifest: Path
+    positive: str | None = None
+    labelled: dict[str, Values] = Field(default_factory=dict)
+    unlabelled: dict[str, Values] | None = Field(default_factory=dict)
+    columns: dict[str, str] = Field(default_factory=dict)
+    sample_rate: Annotated[int, Field(ge=2000)] | None = None
+    synthetic: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_tables(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "table" in given:
+            raise ValueError("feature tables are not supported; give a `manifest` of recordings")
+        return given
+
+    @field_validator("unlabelled", mode="before")
+    @classmethod
+    def _read_none(cls, value: object) -> object:
+        return None if value == "none" else value
+
+    @field_validator("columns")
+    @classmethod
+    def _known_columns(cls, columns: dict[str, str]) -> dict[str, str]:
+        for name in columns:
+            if name not in REQUIRED + OPTIONAL:
+                raise ValueError(f"voxtune has no column {name!r}; {suggest(name, REQUIRED + OPTIONAL)}")
+        return columns
+
+
+class SearchSettings(Section):
+    trials: Annotated[int, Field(ge=1, le=10_000)] = 12
+    inner_folds: Annotated[int, Field(ge=2, le=100)] = 3
+    in_flight: Annotated[int, Field(ge=1)] = 2  # k: trial n knows trials 0 to n - k
+
+
+class Tracking(Section):
+    trial_runs: bool = True
+    upload_training_data: bool = False
+
+
+class MethodEntry(Section):
+    method: str
+    name: Name
+    preset: str | None = None
+    params: dict[str, Any] = Field(default_factory=dict)
+    features: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand(cls, given: Any) -> Any:
+        entry = {"method": given} if isinstance(given, str) else given
+        return {"name": entry.get("method", "method"), **entry} if isinstance(entry, dict) else entry
+
+
+class Study(Section):
+    name: Name
+    datasets: Annotated[dict[Name, Dataset], Field(min_length=1)]
+    protocol: Protocol = Protocol()
+    search: SearchSettings = SearchSettings()
+    methods: Annotated[list[MethodEntry], Field(min_length=1)] | None = None
+    final_models: bool = True
+    tracking: Tracking = Tracking()
+    provenance: dict[str, Any] = Field(default_factory=dict)  # written by a run, and ignored when read
+
+    @model_validator(mode="after")
+    def _distinct_names(self) -> Self:
+        _check_distinct(list(self.datasets), "datasets")
+        _check_distinct([entry.name for entry in self.methods or []], "methods")
+        return self
+
+
+SECTIONS: dict[str, type[Section]] = {
+    "datasets": Dataset,
+    "protocol": Protocol,
+    "search": SearchSettings,
+    "methods": MethodEntry,
+    "tracking": Tracking,
+}

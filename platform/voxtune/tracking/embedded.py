@@ -1,0 +1,62 @@
+"""The embedded store: keeping it whole when its folder moves, and serving its UI."""
+
+import os
+import socket
+import sqlite3
+import sys
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NoReturn
+
+from voxtune.errors import InputError
+from voxtune.folder.layout import Folder
+from voxtune.tracking.orders import EMBEDDED_URI, mlflow_environment
+
+_HOST = "127.0.0.1"
+_USUAL_PORTS = range(5000, 5020)
+_LOCATIONS = {"experiments": "artifact_location", "runs": "artifact_uri", "logged_models": "artifact_location"}
+
+
+def follow_folder(folder: Folder) -> None:
+    """Point the store's artifacts at where the folder is now. MLflow keeps absolute paths, and cannot change them."""
+    new = folder.mlflow_artifacts.resolve().as_uri()
+    with closing(sqlite3.connect(folder.mlflow_db, timeout=60)) as db, db:
+        for (old,) in db.execute("SELECT DISTINCT artifact_location FROM experiments").fetchall():
+            if old != new and old.endswith(f"/{folder.mlflow_artifacts.name}"):
+                for table, column in _LOCATIONS.items():
+                    db.execute(
+                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                        f"WHERE instr({column}, :old) = 1",
+                        {"old": old, "new": new},
+                    )
+
+
+def serve_ui(root: Path | None, port: int | None) -> NoReturn:
+    """Become MLflow's server for a folder's store, on loopback."""
+    folder = Folder(root or _latest(Path("runs")))
+    folder.marker()
+    if not folder.mlflow_db.exists():
+        raise InputError(f"{folder.root} has no mlflow.db, so it was tracked on a server; open that server's page")
+    follow_folder(folder)
+    port = _free_port([port] if port else _USUAL_PORTS)
+    print(f"MLflow for {folder.root} is starting at http://{_HOST}:{port} (Ctrl-C stops it)", flush=True)
+    options = {"backend-store-uri": EMBEDDED_URI, "host": _HOST, "port": port, "workers": 1}
+    options["uvicorn-opts"] = "--log-level warning"
+    command = [sys.executable, "-P", "-m", "mlflow", "server", *(f"--{name}={v}" for name, v in options.items())]
+    os.chdir(folder.root)
+    os.execve(sys.executable, command, mlflow_environment() | {"MLFLOW_LOGGING_LEVEL": "WARNING"})
+
+
+def _latest(runs: Path) -> Path:
+    stores = [store for root in runs.glob("*") if (store := Folder(root).mlflow_db).exists()]
+    if not stores:
+        raise InputError(f"there is no run in {runs}/; name its folder: voxtune ui FOLDER")
+    return max(stores, key=lambda store: store.stat().st_mtime).parent
+
+
+def _free_port(ports: Sequence[int]) -> int:
+    for port in ports:
+        with suppress(OSError), socket.create_server((_HOST, port)):
+            return port
+    raise InputError(f"port {ports[0]} is in use; choose another with --port")

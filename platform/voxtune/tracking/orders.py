@@ -1,0 +1,68 @@
+"""What the run tells the tracking process, and how that process is set up. Nothing here imports MLflow."""
+
+import os
+from typing import Any
+
+from pydantic import BaseModel
+
+from voxtune.errors import InputError
+
+FINISH = "finish"
+# Relative to the output folder, whose own path may hold characters that a URI would misread.
+EMBEDDED_URI = "sqlite:///mlflow.db"
+
+
+class DatasetOrder(BaseModel):
+    classes: tuple[str, ...]
+    positive: str | None
+    note: str
+
+
+class MethodOrder(BaseModel):
+    dataset: str
+    method: str
+    params: dict[str, Any]
+    recipe: str  # changes when the parent run no longer describes the method
+
+
+class Orders(BaseModel):
+    uri: str | None  # None: the embedded store
+    experiment: str
+    budget_unit: str
+    trial_runs: bool
+    upload_training_data: bool
+    datasets: dict[str, DatasetOrder]
+    methods: list[MethodOrder]
+
+    @property
+    def is_remote(self) -> bool:
+        """A server on localhost counts, since it may be a tunnel."""
+        return self.uri is not None and not self.uri.startswith("sqlite:")
+
+
+class Notice(BaseModel):
+    """A line from the tracking process to the run."""
+
+    ready: bool = False
+    error: str = ""
+    say: str = ""
+
+
+def resolve_uri(given: str | None) -> str | None:
+    """None for the embedded store, which an empty `given` asks for whatever the environment says."""
+    uri = (os.environ.get("MLFLOW_TRACKING_URI") if given is None else given) or None
+    if uri is not None and (uri.startswith("file:") or ("://" not in uri and uri != "databricks")):
+        raise InputError("the tracking URI must be a server or a database, such as http://host:5000 or sqlite:///my.db")
+    return uri
+
+
+def mlflow_environment() -> dict[str, str]:
+    """The caller's environment, with MLflow's calls home switched off and its minutes of retries cut short."""
+    defaults = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
+    fixed = {
+        "MLFLOW_DISABLE_TELEMETRY": "true",
+        "MLFLOW_MODEL_CATALOG_URI": "",
+        "MLFLOW_ENABLE_ASYNC_LOGGING": "false",
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    }
+    return defaults | dict(os.environ) | fixed

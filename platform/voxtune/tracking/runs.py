@@ -1,0 +1,99 @@
+"""One output folder's runs in MLflow, each written once however often it is asked for.
+
+A run carries a key, and counts as written when it has ended. So MLflow itself is the record of
+what has been sent, and a crash between two calls cannot make a duplicate.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, RunTag
+
+_FOLDER = "voxtune.folder"
+_KEY = "voxtune.key"
+_PARENT = "mlflow.parentRunId"
+
+
+@dataclass
+class Run:
+    id: str
+    status: str
+    started_ms: int
+    tags: dict[str, str]
+
+    @property
+    def is_written(self) -> bool:
+        return self.status in ("FINISHED", "FAILED")
+
+
+class Runs:
+    def __init__(self, client: MlflowClient, experiment_id: str, folder_id: str) -> None:
+        self.client, self.experiment_id, self.folder_id = client, experiment_id, folder_id
+        self._known: dict[str, Run] = {}
+        found, token = [], None
+        while True:
+            page = client.search_runs([experiment_id], f"tags.`{_FOLDER}` = '{folder_id}'", page_token=token)
+            found += [Run(run.info.run_id, run.info.status, run.info.start_time, run.data.tags) for run in page]
+            if not (token := page.token):
+                break
+        for run in sorted(found, key=lambda run: not run.is_written):
+            if self._known.setdefault(run.tags[_KEY], run) is not run:
+                client.delete_run(run.id)  # a retried request made it twice
+
+    def get(self, key: str) -> Run | None:
+        return self._known.get(key)
+
+    def open(
+        self, key: str, name: str, tags: Mapping[str, str], parent: Run | None = None, started: float | None = None
+    ) -> Run:
+        """The run with this key, created if it is new, and under `parent` either way."""
+        run = self._known.get(key)
+        if run is None:
+            tags = {**tags, _FOLDER: self.folder_id, _KEY: key, **({_PARENT: parent.id} if parent else {})}
+            info = self.client.create_run(self.experiment_id, _ms(started), tags, name).info
+            run = self._known[key] = Run(info.run_id, info.status, info.start_time, tags)
+        elif parent is not None and run.tags.get(_PARENT) != parent.id:
+            self.tag(run, {_PARENT: parent.id})
+        return run
+
+    def log(
+        self,
+        run: Run,
+        params: Mapping[str, object],
+        points: Iterable[tuple[str, float, int]],
+        tags: Mapping[str, str] = {},
+    ) -> None:
+        """Log (name, value, step) points. With the run's own start as their time, MLflow drops repeats."""
+        self.client.log_batch(
+            run.id,
+            metrics=[
+                Metric(name, float(value), run.started_ms, step) for name, value, step in points if value == value
+            ],
+            params=[Param(name, str(value)) for name, value in params.items()],
+            tags=[RunTag(name, value) for name, value in tags.items()],
+        )
+        run.tags.update(tags)
+
+    def tag(self, run: Run, tags: Mapping[str, str]) -> None:
+        if changed := {name: value for name, value in tags.items() if run.tags.get(name) != value}:
+            self.log(run, {}, [], changed)
+
+    def end(self, run: Run, status: str, ended: float | None = None) -> None:
+        if run.status != status:
+            self.client.set_terminated(run.id, status, _ms(ended))
+            run.status = status
+
+    def delete(self, unwanted: Callable[[str, Run], bool]) -> None:
+        """Soft-delete: the runs stay in MLflow's bin."""
+        for key in [key for key, run in self._known.items() if unwanted(key, run)]:
+            self.client.delete_run(self._known.pop(key).id)
+
+    def close_open(self) -> None:
+        for run in self._known.values():
+            if run.status == "RUNNING":
+                self.end(run, "KILLED")
+
+
+def _ms(unix_seconds: float | None) -> int | None:
+    return None if unix_seconds is None else round(1000 * unix_seconds)
