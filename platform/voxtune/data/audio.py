@@ -48,7 +48,8 @@ def decode(content: bytes) -> Waveform:
         raise InputError("holds samples that are not numbers; export it again or remove the row")
     if samples.size == 0 or samples.min() == samples.max():
         raise InputError("holds no sound; replace it or remove the row")
-    return Waveform(samples, rate_hz)
+    # A constant offset is the recorder's, not the voice's, and in real corpora it predicts the class.
+    return Waveform(samples - np.float32(samples.mean(dtype=np.float64)), rate_hz)
 
 
 def read_bytes(path: Path) -> bytes:

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 _HIGHEST_RATE_HZ = 16_000
 _HOP_SECONDS = 0.01
-_WINDOW_SECONDS = 3 / LOWEST_PITCH_HZ
+_SPECTRUM_SECONDS = 0.025
+_VOICE_SECONDS = 3 / LOWEST_PITCH_HZ
 _ACTIVE_WITHIN_DB = 35
 _FLOOR_DB = 100
 _VOICED_STRENGTH = 0.45
@@ -33,35 +34,41 @@ class AcousticStatistics(FromAudio):
 
     def extract(self, waveform: "Waveform") -> Array:
         waveform = waveform.resampled(min(waveform.rate_hz, _HIGHEST_RATE_HZ))
-        rate_hz = waveform.rate_hz
-        window = hann(round(_WINDOW_SECONDS * rate_hz))
-        frames = frames_of(waveform.samples, len(window), round(_HOP_SECONDS * rate_hz))
-        # A third of a window of padding keeps the longest pitch lag clear of the FFT's wrap-around.
-        n_fft = 2 * fft.next_fast_len(2 * len(window) // 3 + 2, real=True)
-        power = np.abs(fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * window, n_fft)) ** 2
-        power = np.maximum(power / max(power.max(), 1e-30), 10 ** (-_FLOOR_DB / 10))
-        level_db = 10 * np.log10(power.sum(axis=1))
-        active = level_db >= level_db.max() - _ACTIVE_WITHIN_DB
-        power, level_db = power[active], level_db[active]
+        return np.concatenate([*_spectrum(waveform), *_voice(waveform)], dtype=np.float32)[None]
 
-        log_mel = 10 * np.log10(power @ _mel_filters(rate_hz, n_fft).T) - level_db.mean()
-        cepstra = fft.dct(log_mel, norm="ortho")[:, 1 : _CEPSTRA + 1]
-        voice = periodicity(power, window, rate_hz)
-        voiced = voice.strength >= min(_VOICED_STRENGTH, voice.strength.max())
-        semitones = 12 * np.log2(voice.pitch_hz[voiced] / 100)
-        parts = [
-            log_mel.mean(axis=0),
-            _log_spread(log_mel),
-            cepstra.mean(axis=0),
-            _log_spread(cepstra),
-            np.log(0.01 + _steps(cepstra).mean(axis=0)),
-            _contour(semitones),
-            _contour(voice.harmonicity_db),
-            _contour(cepstral_peak_prominence_db(power, rate_hz)),
-            _contour(level_db - level_db.max()),
-            [voiced.mean()],
-        ]
-        return np.concatenate(parts, dtype=np.float32)[None]
+
+def _spectrum(waveform: "Waveform") -> list[Floats]:
+    power, level_db, _ = _active_spectra(waveform, _SPECTRUM_SECONDS)
+    filters = _mel_filters(waveform.rate_hz, 2 * (power.shape[1] - 1))
+    log_mel = 10 * np.log10(power @ filters.T) - level_db.mean()
+    both = np.hstack([log_mel, fft.dct(log_mel, norm="ortho")[:, 1 : _CEPSTRA + 1]])
+    return [both.mean(axis=0), _log(both.std(axis=0)), _log(_steps(both).mean(axis=0))]
+
+
+def _voice(waveform: "Waveform") -> list[Floats]:
+    power, level_db, window = _active_spectra(waveform, _VOICE_SECONDS)
+    voice = periodicity(power, window, waveform.rate_hz)
+    voiced = voice.strength >= min(_VOICED_STRENGTH, voice.strength.max())
+    contours = [
+        12 * np.log2(voice.pitch_hz[voiced] / 100),
+        voice.harmonicity_db,
+        cepstral_peak_prominence_db(power, waveform.rate_hz),
+        level_db - level_db.max(),
+    ]
+    return [*map(_summary, contours), voiced.mean(keepdims=True)]
+
+
+def _active_spectra(waveform: "Waveform", seconds: float) -> tuple[Floats, Floats, Floats]:
+    """The loud frames' power spectra (frames, bins) and levels (frames,), and the window."""
+    window = hann(round(seconds * waveform.rate_hz))
+    frames = frames_of(waveform.samples, len(window), round(_HOP_SECONDS * waveform.rate_hz))
+    # A third of a window of padding keeps the longest pitch lag clear of the FFT's wrap-around.
+    n_fft = 2 * fft.next_fast_len(2 * len(window) // 3 + 2, real=True)
+    power = np.abs(fft.rfft(frames * window, n_fft)) ** 2
+    power = np.maximum(power / max(power.max(), 1e-30), 10 ** (-_FLOOR_DB / 10))
+    level_db = 10 * np.log10(power.sum(axis=1))
+    active = level_db >= level_db.max() - _ACTIVE_WITHIN_DB
+    return power[active], level_db[active], window
 
 
 @functools.cache
@@ -75,13 +82,13 @@ def _steps(values: Floats) -> Floats:
     return np.abs(np.diff(values, axis=0, prepend=values[:1]))
 
 
-def _log_spread(values: Floats) -> Floats:
-    return np.asarray(np.log(0.01 + values.std(axis=0)))
+def _log(spreads: Floats) -> Floats:
+    return np.log(0.01 + spreads)
 
 
-def _contour(values: Floats) -> Floats:
+def _summary(contour: Floats) -> Floats:
     """Where a (frames,) contour lies, how far it ranges and how fast it moves."""
-    low, median, high = np.percentile(values, [10, 50, 90])
-    steps = _steps(values)
-    spreads = np.log(0.01 + np.array([values.std(), high - low, steps.mean(), np.median(steps)]))
-    return np.concatenate([[values.mean(), low, median, high], spreads])
+    low, median, high = np.percentile(contour, [10, 50, 90])
+    steps = _steps(contour)
+    spreads = np.array([contour.std(), high - low, steps.mean(), np.median(steps)])
+    return np.concatenate([[contour.mean(), low, median, high], _log(spreads)])

@@ -37,8 +37,8 @@ Runner = Callable[[Iterable[Batch]], Iterable[dict[str, Array]]]
 
 def code_behind(representation: Representation) -> Code:
     module = type(representation).__module__
-    package = module.rpartition(".")[0] or module
-    return code_of(module, __name__, audio.__name__, within=(package, "voxtune.features"))
+    decoding = [audio.__name__] if isinstance(representation, FromAudio) else []
+    return code_of(module, FeatureTable.__module__, *decoding, within=(module.rpartition(".")[0] or module,))
 
 
 def build_table(

@@ -93,9 +93,9 @@ class Schedule:
 
     def _begin(self, cell: Cell) -> _Open:
         ledger, draw, splits = self._services.ledger, cell.draw, cell.draw.dataset.splits
-        uid, in_flight = ledger.begin(cell.id, cell.fingerprint), draw.dataset.study.search.in_flight
+        uid, settings = ledger.begin(cell.id, cell.fingerprint), draw.dataset.study.search
         search = Search(
-            cell.configured.space, cell.trials, len(draw.inner), in_flight, cell.seed, ledger.trials_of(uid)
+            cell.configured.space, settings, cell.trials, len(draw.inner), cell.seed, ledger.trials_of(uid)
         )
         pool = draw.fold.pool if cell.configured.method.uses_pool else draw.fold.pool[:0]
         training = Training(splits.units[draw.labelled], splits.labels[draw.labelled], draw.inner, splits.units[pool])

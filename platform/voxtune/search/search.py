@@ -9,6 +9,7 @@ from voxtune.folder.records import Trial
 from voxtune.method.space import Params, Space, defaults
 from voxtune.protocol.seeds import derive_seed
 from voxtune.search import sampler
+from voxtune.study.schema import SearchSettings
 
 WORKER_DIED = "WorkerDied: the worker process ended twice in this job (a crash, or out of memory)"
 _TRIALS_BEFORE_PRUNING = 3
@@ -26,9 +27,9 @@ class Search:
     """Trial 0 is the defaults. Trial n is suggested and pruned from exactly trials 0 to n - `in_flight`."""
 
     def __init__(
-        self, space: Space, n_trials: int, n_folds: int, in_flight: int, seed: int, finished: Iterable[Trial]
+        self, space: Space, settings: SearchSettings, n_trials: int, n_folds: int, seed: int, finished: Iterable[Trial]
     ) -> None:
-        self._space, self._n_folds, self._in_flight, self._seed = space, n_folds, in_flight, seed
+        self._space, self._settings, self._n_folds, self._seed = space, settings, n_folds, seed
         self.n_trials = n_trials if n_trials > 1 else 0  # a single trial is the refit itself
         self.trials = {trial.number: trial for trial in finished}
         self._started = set(self.trials)
@@ -38,7 +39,7 @@ class Search:
         """The next trial, unless it must wait for earlier ones or there is none."""
         while self._next in self._started:
             self._next += 1
-        number, known = self._next, range(self._next - self._in_flight + 1)
+        number, known = self._next, range(self._next - self._settings.in_flight + 1)
         if number >= self.n_trials or self._hopeless or any(earlier not in self.trials for earlier in known):
             return None
         self._started.add(number)
@@ -78,6 +79,6 @@ class Search:
     def _bars(self, history: list[Trial]) -> list[float]:
         """The median rule, as in Optuna's MedianPruner, in a form that a worker can apply alone."""
         complete = [trial.scores for trial in history if trial.state == "complete"]
-        if len(complete) < _TRIALS_BEFORE_PRUNING:
+        if not self._settings.prune or len(complete) < _TRIALS_BEFORE_PRUNING:
             return [0.0] * self._n_folds
         return [*(statistics.median(scores[fold] for scores in complete) for fold in range(self._n_folds - 1)), 0.0]

@@ -61,6 +61,7 @@ class SearchSettings(Section):
     trials: Annotated[int, Field(ge=1, le=10_000)] = 12
     inner_folds: Annotated[int, Field(ge=2, le=100)] = 3
     in_flight: Annotated[int, Field(ge=1)] = 2  # k: trial n knows trials 0 to n - k
+    prune: bool = True
 
 
 class Tracking(Section):
