@@ -1,0 +1,97 @@
+"""What the benchmarks share: timing whole processes, and a study's fits without voxtune's scheduler."""
+
+import os
+import platform
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from voxtune.data.cache import Cache
+from voxtune.features.extraction import build_table
+from voxtune.progress import Progress
+from voxtune.search.jobs import Predict, Prepare, Training, Validate
+from voxtune.study.loading import load_study
+from voxtune.study.plan import make_plan
+
+VOXTUNE = [sys.executable, "-m", "voxtune"]
+
+
+def machine() -> str:
+    return f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
+
+
+def timed(*command: object) -> float:
+    """Wall seconds of a command, from its start to its exit."""
+    started = time.perf_counter()
+    done = subprocess.run([str(part) for part in command], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stdout[-2000:]}\n{done.stderr[-4000:]}")
+    return time.perf_counter() - started
+
+
+def write_study(path: Path, **study: object) -> Path:
+    path.write_text(yaml.safe_dump(study))
+    return path
+
+
+@dataclass(frozen=True)
+class Here:
+    """A value that a job finds in its own process."""
+
+    value: object
+
+    def get(self):
+        return self.value
+
+
+class Fits:
+    """The very jobs that voxtune runs for a study of one method, to be run by something else."""
+
+    def __init__(self, study: Path) -> None:
+        cache = Cache.of_user()
+        plan = make_plan(load_study(study), cache)
+        self.cells = plan.cells
+        corpus, features = plan.datasets[0].corpus, plan.methods[0].features
+
+        def in_process(batches):
+            return (batch() for batch in batches)
+
+        grid, quiet = plan.study.protocol.grid, Progress(shown=False)
+        self.table = build_table(corpus, len(corpus.recordings), features, grid, cache, in_process, quiet)
+
+    def of(self, cell) -> "CellFits":
+        draw, splits, method = cell.draw, cell.draw.dataset.splits, cell.configured.method
+        table, prepared = Here(self.table), None
+        if method.stage:
+            prepared = Here(checked(Prepare(method, table, {}, cell.stage_seed, cell.stage_units)).arrays)
+        training = Training(splits.units[draw.labelled], splits.labels[draw.labelled], draw.inner, splits.units[:0])
+        return CellFits(method, table, cell.seed, Here(training), prepared, splits.units[draw.fold.test])
+
+
+@dataclass(frozen=True)
+class CellFits:
+    method: type
+    table: Here
+    seed: int
+    training: Here
+    prepared: Here | None
+    test: object
+
+    def score(self, params) -> float:
+        bars = [0.0] * len(self.training.value.inner)
+        job = Validate(self.method, self.table, params, self.seed, self.training, self.prepared, bars)
+        return checked(job).scores[-1]
+
+    def predict(self, params):
+        return checked(Predict(self.method, self.table, params, self.seed, self.training, self.prepared, self.test))
+
+
+def checked(job):
+    reply = job.run("cpu")
+    if reply.error:
+        raise RuntimeError(reply.error)
+    return reply
