@@ -19,7 +19,7 @@ HERE = Path(__file__).parent
 FOLDS, TRIALS = 5, 10
 CASES = {
     "short": {"searches": 100, "method": "acoustic-svm", "budget": 40},
-    "long": {"searches": 40, "method": {"method": "rf", "params": {"trees": {"int": [24, 34]}}}, "budget": "all"},
+    "long": {"searches": 40, "method": {"method": "rf", "params": {"trees": {"int": [20, 26]}}}, "budget": "all"},
 }
 
 

@@ -94,9 +94,7 @@ class Schedule:
     def _begin(self, cell: Cell) -> _Open:
         ledger, draw, splits = self._services.ledger, cell.draw, cell.draw.dataset.splits
         uid, settings = ledger.begin(cell.id, cell.fingerprint), draw.dataset.study.search
-        search = Search(
-            cell.configured.space, settings, cell.trials, len(draw.inner), cell.seed, ledger.trials_of(uid)
-        )
+        search = Search(cell.configured.space, settings, cell.trials, len(draw.inner), cell.seed, ledger.trials_of(uid))
         pool = draw.fold.pool if cell.configured.method.uses_pool else draw.fold.pool[:0]
         training = Training(splits.units[draw.labelled], splits.labels[draw.labelled], draw.inner, splits.units[pool])
         self._open[cell.id] = _Open(cell, uid, search, self._services.share(training))

@@ -58,6 +58,10 @@ class JobTrainable(tune.Trainable):
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         return True
 
+    def get_auto_filled_metrics(self, *_: Any, **__: Any) -> dict[str, Any]:
+        """None: Tune would keep running statistics of each for every trial, and pickle them all at the end."""
+        return {}
+
 
 def call(work: Callable[[], T]) -> T:
     """Run a piece of work as a Ray task, on one thread."""

@@ -16,6 +16,7 @@ from voxtune.hashing import digest
 from voxtune.method.handing import per_recording
 from voxtune.results.metrics import METRICS, focus_of, score
 from voxtune.results.saved import Results
+from voxtune.tracking.direct import EndedRun
 from voxtune.tracking.models import log_model
 from voxtune.tracking.orders import MethodOrder, Orders
 from voxtune.tracking.runs import Run, Runs
@@ -106,7 +107,7 @@ class Mirror:
         place = {"budget": cell_id.budget, "repeat": str(cell_id.repeat), "fold": str(cell_id.fold)}
         name = ", ".join(f"{word} {value}" for word, value in place.items())
         tags, parent = self._tags("cell", *cell_id[:2]) | place, self._parent(self._methods[cell_id[:2]])
-        return self._runs.open(self._cell_key(uid, cell_id), name, tags, parent, started)
+        return self._runs.open(self._cell_key(uid, cell_id), name, tags, parent, _ms(started))
 
     def _send_trial(self, trial: Trial) -> None:
         started = trial.ended - trial.seconds
@@ -114,13 +115,16 @@ class Mirror:
         if cell is None or not self._orders.trial_runs:
             return
         cell_id = self._cell_id(trial.uid)
-        tags = self._tags("trial", *cell_id[:2]) | {"state": trial.state} | _error_tags(trial.error)
-        run = self._runs.open(
-            f"{self._cell_key(trial.uid, cell_id)}/{trial.number}", f"trial {trial.number}", tags, cell, started
+        run = EndedRun(
+            name=f"trial {trial.number}",
+            status="FAILED" if trial.error else "FINISHED",
+            started_ms=_ms(started),
+            ended_ms=_ms(trial.ended),
+            tags=self._tags("trial", *cell_id[:2]) | {"state": trial.state} | _error_tags(trial.error),
+            params=trial.params,
+            points=[("inner_uar", value, step) for step, value in enumerate(trial.scores)],
         )
-        if not run.is_written:
-            self._runs.log(run, trial.params, [("inner_uar", value, step) for step, value in enumerate(trial.scores)])
-            self._runs.end(run, "FAILED" if trial.error else "FINISHED", trial.ended)
+        self._runs.add_ended(f"{self._cell_key(trial.uid, cell_id)}/{trial.number}", run, cell)
 
     def _send_outcome(self, outcome: Outcome) -> None:
         run = self._cell(outcome.uid, outcome.ended - outcome.seconds)
@@ -137,7 +141,7 @@ class Mirror:
             (values,) = score(saved.labels[first], means, focus, np.ones((1, len(first))))
             points = [(f"test_{name}", value, 0) for name, value in zip(METRICS, values, strict=True)]
         self._runs.log(run, outcome.params, points, _error_tags(outcome.error))
-        self._runs.end(run, "FAILED" if outcome.error else "FINISHED", outcome.ended)
+        self._runs.end(run, "FAILED" if outcome.error else "FINISHED", _ms(outcome.ended))
 
     def _replace_if_redrawn(self, order: MethodOrder, curves: pd.DataFrame) -> None:
         """MLflow cannot take a logged value back, so a parent with an outdated point gives way to a new one."""
@@ -171,6 +175,10 @@ def _point_tags(curves: pd.DataFrame) -> dict[str, str]:
         else ""
         for budget, own in curves.groupby("budget")
     }
+
+
+def _ms(unix_seconds: float) -> int:
+    return round(1000 * unix_seconds)
 
 
 def _error_tags(error: str) -> dict[str, str]:

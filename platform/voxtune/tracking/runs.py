@@ -5,10 +5,12 @@ what has been sent, and a crash between two calls cannot make a duplicate.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag
+
+from voxtune.tracking.direct import DirectStore, EndedRun, Point
 
 _FOLDER = "voxtune.folder"
 _KEY = "voxtune.key"
@@ -28,8 +30,8 @@ class Run:
 
 
 class Runs:
-    def __init__(self, client: MlflowClient, experiment_id: str, folder_id: str) -> None:
-        self.client, self.experiment_id, self.folder_id = client, experiment_id, folder_id
+    def __init__(self, client: MlflowClient, experiment_id: str, folder_id: str, direct: DirectStore | None) -> None:
+        self.client, self.experiment_id, self.folder_id, self._direct = client, experiment_id, folder_id, direct
         self._known: dict[str, Run] = {}
         found, token = [], None
         while True:
@@ -41,30 +43,37 @@ class Runs:
             if self._known.setdefault(run.tags[_KEY], run) is not run:
                 client.delete_run(run.id)  # a retried request made it twice
 
-    def get(self, key: str) -> Run | None:
-        return self._known.get(key)
-
     def open(
-        self, key: str, name: str, tags: Mapping[str, str], parent: Run | None = None, started: float | None = None
+        self, key: str, name: str, tags: Mapping[str, str], parent: Run | None = None, started_ms: int | None = None
     ) -> Run:
         """The run with this key, created if it is new, and under `parent` either way."""
         run = self._known.get(key)
         if run is None:
-            tags = {**tags, _FOLDER: self.folder_id, _KEY: key, **({_PARENT: parent.id} if parent else {})}
-            info = self.client.create_run(self.experiment_id, _ms(started), tags, name).info
+            tags = self._placed(key, tags, parent)
+            info = self.client.create_run(self.experiment_id, started_ms, tags, name).info
             run = self._known[key] = Run(info.run_id, info.status, info.start_time, tags)
         elif parent is not None and run.tags.get(_PARENT) != parent.id:
             self.tag(run, {_PARENT: parent.id})
         return run
 
+    def add_ended(self, key: str, ended: EndedRun, parent: Run) -> None:
+        """Write a whole run, unless it is written."""
+        if self._direct is not None and key not in self._known:
+            tags = self._placed(key, ended.tags, parent)
+            self._known[key] = Run(self._direct.add(replace(ended, tags=tags)), ended.status, ended.started_ms, tags)
+        run = self.open(key, ended.name, ended.tags, parent, ended.started_ms)
+        if not run.is_written:
+            self.log(run, ended.params, ended.points)
+            self.end(run, ended.status, ended.ended_ms)
+
     def log(
         self,
         run: Run,
         params: Mapping[str, object],
-        points: Iterable[tuple[str, float, int]],
+        points: Iterable[Point],
         tags: Mapping[str, str] = {},
     ) -> None:
-        """Log (name, value, step) points. With the run's own start as their time, MLflow drops repeats."""
+        """With the run's own start as the points' time, MLflow drops repeats."""
         self.client.log_batch(
             run.id,
             metrics=[
@@ -79,9 +88,9 @@ class Runs:
         if changed := {name: value for name, value in tags.items() if run.tags.get(name) != value}:
             self.log(run, {}, [], changed)
 
-    def end(self, run: Run, status: str, ended: float | None = None) -> None:
+    def end(self, run: Run, status: str, ended_ms: int | None = None) -> None:
         if run.status != status:
-            self.client.set_terminated(run.id, status, _ms(ended))
+            self.client.set_terminated(run.id, status, ended_ms)
             run.status = status
 
     def delete(self, unwanted: Callable[[str, Run], bool]) -> None:
@@ -94,6 +103,5 @@ class Runs:
             if run.status == "RUNNING":
                 self.end(run, "KILLED")
 
-
-def _ms(unix_seconds: float | None) -> int | None:
-    return None if unix_seconds is None else round(1000 * unix_seconds)
+    def _placed(self, key: str, tags: Mapping[str, str], parent: Run | None) -> dict[str, str]:
+        return {**tags, _FOLDER: self.folder_id, _KEY: key, **({_PARENT: parent.id} if parent else {})}

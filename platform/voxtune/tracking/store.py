@@ -8,6 +8,7 @@ from mlflow.exceptions import MlflowException
 from voxtune.errors import VoxtuneError
 from voxtune.files import replacing
 from voxtune.folder.layout import Folder
+from voxtune.tracking.direct import DirectStore
 from voxtune.tracking.embedded import follow_folder
 from voxtune.tracking.orders import EMBEDDED_URI, Orders
 from voxtune.tracking.runs import Runs
@@ -38,4 +39,5 @@ def open_runs(folder: Folder, orders: Orders) -> Runs:
         assert experiment is not None
     if experiment.lifecycle_stage != "active":
         raise VoxtuneError(f"the experiment {orders.experiment!r} is deleted; restore it, or rename the study")
-    return Runs(client, experiment.experiment_id, folder.marker().id)
+    direct = DirectStore(folder.mlflow_db, experiment) if orders.uri is None else None
+    return Runs(client, experiment.experiment_id, folder.marker().id, direct)
