@@ -1,7 +1,8 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from voxtune.method import (
     ArrayClassifier,
@@ -30,8 +31,8 @@ class FittedForest(ArrayClassifier):
     depth: int
 
     @classmethod
-    def of(cls, forest: RandomForestClassifier) -> "FittedForest":
-        trees = [estimator.tree_ for estimator in forest.estimators_]
+    def of(cls, estimators: Sequence[DecisionTreeClassifier]) -> "FittedForest":
+        trees = [estimator.tree_ for estimator in estimators]
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum(sizes) - sizes
         children = np.concatenate([np.column_stack([t.children_left, t.children_right]) for t in trees])
@@ -65,14 +66,27 @@ class RandomForest(Method):
     keeps_training_rows = False
 
     def fit(self, labelled: Labelled, pool: Unlabelled, params: Params, context: Context) -> FittedForest:
-        forest = RandomForestClassifier(
-            n_estimators=params["trees"],
-            max_depth=params["depth"],
-            # Weights alone leave pure leaves as they are. Drawing as many of each class gives equal priors.
-            max_samples=int(labelled.n_classes * np.bincount(labelled.labels).min()),
-            random_state=context.seed,
-            n_jobs=context.threads,
-        )
         # A split scans one feature over many samples, which is contiguous in column order.
-        columns = np.ascontiguousarray(labelled.values().reshape(len(labelled), -1).T).astype(np.float32)
-        return FittedForest.of(forest.fit(columns.T, labelled.labels, sample_weight=labelled.weights))
+        values = np.ascontiguousarray(labelled.values().reshape(len(labelled), -1).T).astype(np.float32).T
+        rng, trees = np.random.default_rng(context.seed), []
+        for _ in range(params["trees"]):
+            tree = DecisionTreeClassifier(
+                max_depth=params["depth"], max_features="sqrt", random_state=int(rng.integers(2**31))
+            )
+            trees.append(tree.fit(values, labelled.labels, _balanced_bootstrap(labelled, rng), check_input=False))
+        return FittedForest.of(trees)
+
+
+def _balanced_bootstrap(labelled: Labelled, rng: np.random.Generator) -> Ints:
+    """(n,) how often each sample is drawn: as many of each class, from as many speakers.
+
+    Trees memorise speakers, so under class weights alone a new voice would lean to the class with more of them.
+    """
+    classes = [np.flatnonzero(labelled.labels == label) for label in range(labelled.n_classes)]
+    groups = [np.unique(labelled.group[rows]) for rows in classes]
+    n_groups, n_draws = min(map(len, groups)), min(map(len, classes))
+    drawn = [
+        rng.choice(rows[np.isin(labelled.group[rows], rng.choice(own, n_groups, replace=False))], n_draws)
+        for rows, own in zip(classes, groups, strict=True)
+    ]
+    return np.bincount(np.concatenate(drawn), minlength=len(labelled))

@@ -51,10 +51,13 @@ class Unlabelled(Samples):
 
 @dataclass(frozen=True)
 class Labelled(Unlabelled):
-    """Training inputs with `labels` (n,) from 0. Every class is present."""
+    """Training inputs with `labels` (n,) from 0. Every class is present.
+
+    No split may part a `group` (n,): a speaker, speakers who share audio, or under the segment split a segment.
+    """
 
     labels: Ints
-    _group: Ints
+    group: Ints
 
     @property
     def n_classes(self) -> int:
@@ -67,4 +70,4 @@ class Labelled(Unlabelled):
 
     def folds(self, wanted: int, seed: int) -> list[Mask]:
         """Speaker-disjoint validation masks for calibration or early stopping; none if speakers are too few."""
-        return inner_folds(self._group, self.labels, wanted, seed)
+        return inner_folds(self.group, self.labels, wanted, seed)

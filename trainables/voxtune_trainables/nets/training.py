@@ -25,11 +25,12 @@ def seeded(context: Context) -> Iterator[str]:
 
 
 def train(net: nn.Module, labelled: Labelled, lr: float, epochs: int, batch_size: int, device: str) -> None:
-    """Adam on class-balanced cross-entropy. The data stays on the device, and no step waits for it."""
+    """Adam on cross-entropy under equal priors. The data stays on the device, and no step waits for it."""
     net.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     segments = torch.from_numpy(labelled.values()).to(device)
     labels = torch.tensor(labelled.labels, dtype=torch.int64, device=device)
-    weights = torch.tensor(labelled.weights, dtype=torch.float32, device=device)
+    # Added to the logits in training only. Class weights would lose their effect once a net fits every sample.
+    log_priors = labels.bincount().log()
     optimiser = torch.optim.Adam(net.parameters(), lr=lr, fused=True)
 
     def batches() -> tuple[Tensor, ...]:
@@ -39,8 +40,7 @@ def train(net: nn.Module, labelled: Labelled, lr: float, epochs: int, batch_size
     for epoch in range(epochs):
         total = torch.zeros((), device=device)
         for batch in batches():
-            losses = functional.cross_entropy(net(_images(segments[batch])), labels[batch], reduction="none")
-            loss = (losses * weights[batch]).mean()
+            loss = functional.cross_entropy(net(_images(segments[batch])) + log_priors, labels[batch])
             optimiser.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
             optimiser.step()
