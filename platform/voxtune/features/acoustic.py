@@ -83,7 +83,7 @@ def _steps(values: Floats) -> Floats:
 
 
 def _log(spreads: Floats) -> Floats:
-    return np.log(0.01 + spreads)
+    return np.asarray(np.log(0.01 + spreads))
 
 
 def _summary(contour: Floats) -> Floats:

@@ -20,7 +20,7 @@ from voxtune.method.discovery import load_method
 from voxtune.protocol.units import WHOLE, SegmentGrid, Units
 
 FORMAT = 1
-DATA = "data"  # beside MLflow's own files
+DATA = "data/voxtune"  # where MLflow's own files point
 _CARD = "model.json"
 _CLASSIFIER = "classifier"
 
@@ -49,7 +49,7 @@ class ModelCard:
 def write_model(folder: Path, card: ModelCard, files: Mapping[str, bytes]) -> None:
     """Replace whatever `folder` holds. `files` are the classifier's, by relative path."""
     shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
+    (folder / DATA).parent.mkdir(parents=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         data = Path(scratch, DATA)
         (data / _CLASSIFIER).mkdir(parents=True)

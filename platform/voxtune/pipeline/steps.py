@@ -61,15 +61,16 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
         cache = Cache.of_user()
         plan = make_plan(study, cache)
         with folder.claimed(), closing(Ledger(folder.ledger)) as ledger:
-            standing = _prepare(plan, folder, ledger, options.refresh)
+            standing = prepare_folder(plan, folder, ledger, options.refresh)
             for line in describe(standing):
                 progress.say(line)
             with Tracker(folder, _orders(plan, uri)) as tracker:
                 if standing.pending:
                     from voxtune.pipeline.training import train  # Ray: only once the input is known to be good
 
-                    where = {"address": options.address, "workers": options.workers}
-                    train(standing, folder, ledger, cache, **where, progress=progress, before_work=tracker.wait_ready)  # type: ignore[arg-type]
+                    train(
+                        standing, folder, ledger, cache, options.address, options.workers, progress, tracker.wait_ready
+                    )
                 from voxtune.results.report import write_report
 
                 write_study(plan, folder)
@@ -79,7 +80,7 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
     return Results(folder.root)
 
 
-def _prepare(plan: Plan, folder: Folder, ledger: Ledger, refresh: bool) -> Standing:
+def prepare_folder(plan: Plan, folder: Folder, ledger: Ledger, refresh: bool) -> Standing:
     """Leave nothing in the folder that the plan contradicts, or refuse."""
     standing = take_stock(plan, ledger)
     if standing.stale and not refresh:

@@ -29,7 +29,6 @@ def train(
     folder: Folder,
     ledger: Ledger,
     cache: Cache,
-    *,
     address: str | None,
     workers: int | None,
     progress: Progress,

@@ -67,7 +67,7 @@ class Results:
         text = dict.fromkeys(["dataset", "method", "budget", "note"], str)
         missing = {name: [""] for name in ("value", "low", "high")}
         path = self._existing(self.files.curves)
-        return pd.read_csv(path, dtype=text, keep_default_na=False, na_values=missing, float_precision="round_trip")
+        return pd.read_csv(path, dtype=text, keep_default_na=False, na_values=missing)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
