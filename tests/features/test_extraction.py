@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+import soundfile
+
+from support.in_process import plan_of, run_in_process
+from support.studies import SMALL_SPECTROGRAM, copy_corpus, small_study
+from voxtune import InputError
+from voxtune.data.cache import Cache
+from voxtune.features.extraction import build_table
+from voxtune.method import Spectrogram
+from voxtune.progress import Progress
+
+
+def test_the_cache_follows_content_and_settings_not_names(manifest, tmp_path):
+    def extractions(manifest, features):
+        (dataset,), computed = plan_of(small_study(manifest)).datasets, []
+
+        def run(batches):
+            computed.extend(batch() for batch in batches)
+            return computed
+
+        grid = dataset.study.protocol.grid
+        build_table(dataset.corpus, 48, features, grid, Cache(tmp_path / "cache"), run, Progress(shown=False))
+        return sum(map(len, computed))
+
+    copy = copy_corpus(manifest, tmp_path / "copy")
+    soundfile.write(copy.parent / "audio/synthetic-000-0.wav", np.sin(np.arange(9000)), 16_000)
+    assert extractions(manifest, Spectrogram()) == 48
+    assert extractions(copy, Spectrogram()) == 1
+    assert extractions(manifest, Spectrogram(**SMALL_SPECTROGRAM)) == 48
+
+
+def test_the_sample_rate_does_not_give_the_class_away(tmp_path):
+    """Noise of the same density, recorded at 16 kHz at one site and at 48 kHz at the other."""
+    rng, rows = np.random.default_rng(0), ["path,speaker,label"]
+    for number in range(60):
+        rate_hz = (16_000, 48_000)[number % 2]
+        soundfile.write(tmp_path / f"{number}.wav", rng.normal(0, 0.1, rate_hz // 3), rate_hz)
+        rows.append(f"{number}.wav,{number},{rate_hz}")
+    (tmp_path / "manifest.csv").write_text("\n".join(rows))
+    study = small_study(tmp_path / "manifest.csv", ["acoustic-svm", "rf"], protocol={"budgets": ["all"]})
+    curves = run_in_process(study, tmp_path / "out").curves
+    assert curves.query("metric == 'uar'")["value"].max() < 0.68
+
+
+def test_an_age_that_is_not_a_number_names_its_recording(manifest, tmp_path):
+    copy = copy_corpus(manifest, tmp_path / "copy", lambda table: table.assign(age=["forty", *table["age"][1:]]))
+    with pytest.raises(InputError, match=r"age of audio/synthetic-000-0\.wav is 'forty'"):
+        plan_of(small_study(copy, ["demographics"]))

@@ -1,0 +1,140 @@
+"""What every installed method must do. A new one is tested as soon as its entry point exists."""
+
+import pickletools
+import subprocess
+import sys
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from support.studies import SMALL_SPECTROGRAM
+from voxtune.method import Choice, Context, Spectrogram, Unlabelled
+from voxtune.method.discovery import load_method, method_names
+from voxtune.method.handing import predict
+from voxtune.method.space import defaults, searched
+
+
+def without_labels(samples):
+    return Unlabelled(samples._gather, samples._index, samples.ids, samples.recording, samples.speaker)
+
+
+class Case:
+    """A method, 24 speakers to train on and 12 to test."""
+
+    def __init__(self, method, samples):
+        self.method = method
+        self.train, self.test = samples[samples.speaker < 24], samples[samples.speaker >= 24]
+
+    def fit(self, labelled=None, seed=0, **params):
+        labelled, params = labelled or self.train, defaults(self.method.space) | params
+        pool, stage, prepared = without_labels(labelled), self.method.stage, {}
+        if stage is not None:
+            prepared = self.method().prepare(pool, {name: params[name] for name in stage.params}, Context(seed))
+            for array in prepared.values():
+                array.flags.writeable = False  # as in Ray's object store
+        context = Context(seed, prepared=prepared)
+        return self.method().fit(labelled, pool if self.method.uses_pool else pool[:0], params, context)
+
+    def predict(self, classifier, samples=None, n_classes=2):
+        return predict(classifier, (samples or self.test).inputs(), n_classes)
+
+
+@pytest.fixture(scope="module", params=method_names())
+def case(request, samples_of):
+    method = load_method(request.param)
+    small = SMALL_SPECTROGRAM if isinstance(method.features, Spectrogram) else {}
+    return Case(method, samples_of(replace(method.features, **small)))
+
+
+@pytest.fixture(scope="module")
+def fitted(case):
+    return case.fit()
+
+
+def test_it_declares_itself(case, fitted):
+    assert case.method.__doc__
+    assert isinstance(fitted, case.method.classifier)
+    assert all(preset.keys() <= case.method.space.keys() for preset in case.method.presets.values())
+
+
+def test_it_learns_a_class_that_its_features_show(case):
+    """The class is whichever side of its main direction a recording lies on."""
+
+    def relabelled(samples):
+        return replace(samples, labels=(position[samples.recording] > np.median(position)).astype(int))
+
+    recordings = [*case.train.by_recording(), *case.test.by_recording()]
+    means = np.array([part.values().reshape(-1, part.values().shape[-1]).mean(axis=0) for part in recordings], float)
+    means = (means - means.mean(axis=0)) / (means.std(axis=0) + 1e-9)
+    position = np.linalg.svd(means, full_matrices=False)[0][:, 0]
+    probabilities = case.predict(case.fit(relabelled(case.train)))
+    assert roc_auc_score(relabelled(case.test).labels, probabilities[:, 1]) > 0.85
+
+
+def test_the_same_seed_gives_the_same_numbers_whatever_ran_before(case, fitted):
+    case.fit(seed=1)
+    np.testing.assert_array_equal(case.predict(case.fit()), case.predict(fitted))
+
+
+def test_a_prediction_depends_on_its_own_recording_alone(case, fitted):
+    alone = [case.predict(fitted, recording) for recording in case.test.by_recording()]
+    np.testing.assert_array_equal(np.concatenate(alone), case.predict(fitted))
+
+
+def test_probabilities_assume_equal_priors(case):
+    """With nothing to learn, a class with a sixth of the speakers gets nearer to a half than to a sixth."""
+    shares = []
+    for turn in range(6):
+        uninformative = replace(case.train, labels=(case.train.speaker % 6 == turn).astype(int))
+        shares.append(case.predict(case.fit(uninformative))[:, 1].mean())
+    assert abs(np.mean(shares) - 1 / 2) < min(abs(np.mean(shares) - prior) for prior in (1 / 6, 5 / 6))
+
+
+def test_it_fits_one_speaker_a_class(case):
+    assert case.predict(case.fit(case.train[case.train.speaker < 2])).shape == (len(case.test), 2)
+
+
+def test_it_fits_three_classes(case):
+    classifier = case.fit(replace(case.train, labels=case.train.speaker % 3))
+    assert (case.predict(classifier, n_classes=3).max(axis=0) > 0).all()
+
+
+def test_it_fits_at_the_ends_of_its_space(case):
+    few = case.train[case.train.speaker < 6]
+    for end in (0, -1):
+        ends = {
+            n: d.values if isinstance(d, Choice) else (d.low, d.high) for n, d in searched(case.method.space).items()
+        }
+        assert len(case.predict(case.fit(few, **{name: values[end] for name, values in ends.items()})))
+
+
+def is_pickle(path):
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return any(name.endswith(".pkl") for name in archive.namelist())
+    try:
+        return len(list(pickletools.genops(path.read_bytes()))) > 2
+    except ValueError:
+        return False
+
+
+def test_it_saves_and_loads_without_pickle(case, fitted, tmp_path):
+    fitted.save(tmp_path)
+    assert not [path.name for path in tmp_path.rglob("*") if path.is_file() and is_pickle(path)]
+    np.testing.assert_array_equal(case.predict(case.method.classifier.load(tmp_path)), case.predict(fitted))
+
+
+def test_a_model_that_claims_to_keep_no_training_rows_keeps_none(case, fitted, tmp_path):
+    fitted.save(tmp_path)
+    saved = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert case.method.keeps_training_rows or not any(row.tobytes() in saved for row in case.train.values())
+
+
+def test_training_code_imports_on_a_host_without_the_platforms_libraries():
+    absent = ["ray", "optuna", "mlflow", "librosa", "soundfile", "soxr", "pydantic", "pandas", "typer", "yaml"]
+    modules = [load_method(name).__module__ for name in method_names()]
+    code = f"import sys; sys.modules.update(dict.fromkeys({absent})); import {', '.join(modules)}"
+    subprocess.run([sys.executable, "-c", code], check=True)

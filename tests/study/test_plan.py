@@ -1,0 +1,81 @@
+import pytest
+import soundfile
+
+import voxtune
+from support.in_process import run_in_process
+from support.studies import copy_corpus, small_study
+
+BOTH = ["acoustic-svm", "demographics"]
+
+
+def test_what_does_not_fit_is_skipped_with_its_reason(manifest, tmp_path):
+    copy = copy_corpus(manifest, tmp_path / "copy", lambda table: table.drop(columns=["age", "sex"]))
+    plan = voxtune.plan(small_study(copy, BOTH, protocol={"budgets": [8, 17]}), tmp_path / "out")
+    assert plan.attrs["skipped"] == [
+        "voices: budget 17 is skipped, since the smallest fold has 16 speakers to label",
+        "voices: demographics is skipped, since the manifest gives neither age nor sex",
+    ]
+    assert plan.query("not final_model")[["method", "budget"]].to_numpy().tolist() == [["acoustic-svm", "8"]] * 3
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_budget_in_segments_skips_methods_that_take_recordings(manifest, tmp_path):
+    protocol = {"budgets": [50], "budget_unit": "segments"}
+    plan = voxtune.plan(small_study(manifest, ["acoustic-svm", "rf"], protocol=protocol), tmp_path)
+    assert "acoustic-svm is skipped" in plan.attrs["skipped"][0]
+    assert plan.query("not final_model")["n_segments"].tolist() == [50] * 3
+
+
+def test_a_study_with_nothing_to_run_is_refused(manifest, tmp_path):
+    with pytest.raises(voxtune.InputError, match="nothing is left to run"):
+        voxtune.plan(small_study(manifest, protocol={"budgets": [100]}), tmp_path)
+
+
+@pytest.fixture
+def done(manifest, tmp_path):
+    """A corpus of the test's own, with a finished study of it in `out`."""
+    copy = copy_corpus(manifest, tmp_path / "copy")
+    run_in_process(small_study(copy, BOTH), tmp_path / "out")
+    return copy
+
+
+def statuses(study, out):
+    return voxtune.plan(study, out).groupby("method")["status"].agg(set).to_dict()
+
+
+def test_the_saved_study_and_a_moved_or_reordered_corpus_are_done(done, tmp_path):
+    moved = copy_corpus(done, tmp_path / "moved", lambda table: table[::-1])
+    for study in (tmp_path / "out" / "study.yaml", small_study(moved, BOTH)):
+        assert statuses(study, tmp_path / "out") == {"acoustic-svm": {"done"}, "demographics": {"done"}}
+
+
+def test_an_added_budget_repeat_or_method_costs_only_the_new_cells(done, tmp_path):
+    study = small_study(done, [*BOTH, "rf"], protocol={"budgets": [4, 8, "all"], "repeats": 2})
+    plan = voxtune.plan(study, tmp_path / "out")
+    is_new = (plan["method"] == "rf") | (plan["budget"] == "4") | (plan["repeat"] == 1)
+    assert plan["status"].tolist() == is_new.map({True: "to do", False: "done"}).tolist()
+
+
+def test_changed_audio_makes_only_the_methods_that_listen_stale(done, tmp_path):
+    path = done.parent / "audio/synthetic-003-1.wav"
+    samples, rate_hz = soundfile.read(path)
+    soundfile.write(path, samples[::-1], rate_hz)
+    study = small_study(done, BOTH)
+    assert statuses(study, tmp_path / "out") == {"acoustic-svm": {"stale"}, "demographics": {"done"}}
+    with pytest.raises(voxtune.InputError, match=r"(?s)the data \(audio/synthetic-003-1.wav\).*--refresh"):
+        voxtune.run(study, tmp_path / "out")
+    assert len(voxtune.report(tmp_path / "out").predictions) == 2 * 2 * 48
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"methods": [{"method": "acoustic-svm", "params": {"c": 2}}]}, "the method's parameters"),
+        ({"protocol": {"seed": 1}}, "the folds, budgets or seed"),
+        ({"protocol": {"folds": 2}}, "the folds, budgets or seed"),
+        ({"trials": 3}, "the search settings"),
+    ],
+)
+def test_a_changed_study_stops_and_says_what_changed(done, tmp_path, change, named):
+    with pytest.raises(voxtune.InputError, match=f"a change in {named}"):
+        voxtune.run(small_study(done, **{"methods": BOTH, **change}), tmp_path / "out")

@@ -1,0 +1,41 @@
+"""Small studies, and edited copies of a corpus."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+PLUGINS = Path(__file__).parents[1] / "plugins"
+CELL = ["dataset", "method", "budget", "repeat", "fold"]
+SMALL_SPECTROGRAM = {"rate_hz": 8000, "window": 32, "hop": 64}
+EVERY_METHOD = [
+    "acoustic-svm",
+    "demographics",
+    {"method": "svm", "features": SMALL_SPECTROGRAM},
+    {"method": "rf", "features": SMALL_SPECTROGRAM, "params": {"trees": {"int": [3, 6]}}},
+    {"method": "cnn", "features": SMALL_SPECTROGRAM, "params": {"width": 0.125, "epochs": 1}},
+]
+
+
+def small_study(manifest, methods=("acoustic-svm",), trials=1, protocol=None, **sections):
+    return {
+        "name": "small",
+        "datasets": {"voices": {"manifest": str(manifest)}},
+        "protocol": {"folds": 3, "repeats": 1, "budgets": [8, "all"], **(protocol or {})},
+        "search": {"trials": trials},
+        "methods": list(methods),
+        **sections,
+    }
+
+
+def write_study(path, study):
+    path.write_text(yaml.safe_dump(study, sort_keys=False))
+    return path
+
+
+def copy_corpus(manifest, folder, edit=lambda table: table):
+    """A copy of the corpus whose manifest has passed through `edit`. Returns the new manifest."""
+    shutil.copytree(manifest.parent, folder)
+    edit(pd.read_csv(manifest, dtype=str)).to_csv(folder / manifest.name, index=False)
+    return folder / manifest.name
