@@ -44,7 +44,7 @@ def free_port():
 def serving(command, port, **options):
     """Gives the address of an MLflow server that `command` starts, and ends all its processes afterwards."""
     url = f"http://127.0.0.1:{port}"
-    server = psutil.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
+    server = psutil.Popen([*map(str, command)], **options)
 
     def answers():
         assert server.poll() is None

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NoReturn
+from urllib.parse import urlencode
 
 from voxtune.errors import InputError
 from voxtune.folder.layout import Folder
@@ -40,12 +41,28 @@ def serve_ui(root: Path | None, port: int | None) -> NoReturn:
         raise InputError(f"{folder.root} has no mlflow.db, so it was tracked on a server; open that server's page")
     follow_folder(folder)
     port = _free_port([port] if port else _USUAL_PORTS)
-    print(f"MLflow for {folder.root} is starting at http://{_HOST}:{port} (Ctrl-C stops it)", flush=True)
+    print(f"MLflow for {folder.root} is starting (Ctrl-C stops it). The methods' curves are at:")
+    print(f"http://{_HOST}:{port}/{_curves_page(folder)}", flush=True)
     options = {"backend-store-uri": EMBEDDED_URI, "host": _HOST, "port": port, "workers": 1}
-    options["uvicorn-opts"] = "--log-level warning"
+    # Under uvicorn, MLflow also serves an assistant that runs commands for any user of this machine.
+    options["gunicorn-opts"] = "--log-level warning"
     command = [sys.executable, "-P", "-m", "mlflow", "server", *(f"--{name}={v}" for name, v in options.items())]
     os.chdir(folder.root)
-    os.execve(sys.executable, command, mlflow_environment() | {"MLFLOW_LOGGING_LEVEL": "WARNING"})
+    os.execve(
+        sys.executable, command, mlflow_environment() | {"MLFLOW_LOGGING_LEVEL": "WARNING", "PYTHONWARNINGS": "ignore"}
+    )
+
+
+def _curves_page(folder: Folder) -> str:
+    """The charts of the latest experiment's parent runs. MLflow's front page leads to its pages for language models."""
+    with closing(sqlite3.connect(folder.mlflow_db, timeout=60)) as db:
+        (experiment_id,) = db.execute("SELECT MAX(experiment_id) FROM experiments").fetchone()
+    view = {
+        "workflowType": "machine_learning",
+        "compareRunsMode": "CHART",
+        "searchFilter": "tags.voxtune.kind='method'",
+    }
+    return f"#/experiments/{experiment_id}/runs?{urlencode(view)}"
 
 
 def _latest(runs: Path) -> Path:

@@ -13,7 +13,7 @@ from voxtune.tracking.embedded import follow_folder
 from voxtune.tracking.orders import EMBEDDED_URI, Orders
 from voxtune.tracking.runs import Runs
 
-# Without it, MLflow's UI opens an experiment on its pages for language models.
+# MLflow's own mark for model training, as opposed to tracing language models.
 _KIND = {"mlflow.experimentKind": "custom_model_development"}
 
 

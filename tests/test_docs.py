@@ -1,0 +1,57 @@
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import voxtune
+from support.in_process import run_in_process
+from support.studies import small_study
+from voxtune.study.loading import load_study
+from voxtune.study.overrides import configure_methods
+from voxtune.study.schema import Study
+
+ROOT = Path(__file__).parents[1]
+
+
+def example(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
+
+
+def test_the_documented_study_is_valid_and_shows_the_defaults(tmp_path):
+    (tmp_path / "study.yaml").write_text(example("study.md", "yaml"))
+    study = load_study(tmp_path / "study.yaml")
+    assert len(configure_methods(study)) == 3
+    for section in ("protocol", "search", "final_models", "tracking"):
+        assert getattr(study, section) == Study.model_fields[section].default
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "studies").glob("*.yaml")), ids=lambda path: path.name)
+def test_a_bundled_study_is_valid(path):
+    assert configure_methods(load_study(path))
+
+
+def test_the_documented_method_installs_and_learns(manifest, tmp_path, monkeypatch):
+    entry_point = example("methods.md", "toml").splitlines()[1].replace('"', "")
+    files = {
+        "my_package/__init__.py": "",
+        "my_package/centroid.py": example("methods.md", "python"),
+        "my_package-0.dist-info/METADATA": "Name: my-package\nVersion: 0",
+        "my_package-0.dist-info/entry_points.txt": f"[voxtune.methods]\n{entry_point}",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    results = run_in_process(small_study(manifest, ["centroid"], trials=2), tmp_path / "out")
+    assert not results.failures
+    assert results.curves.query("metric == 'auc' and budget == 'all'")["value"].min() > 0.7
+
+
+def test_the_python_examples_run(manifest, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(shutil.copytree(manifest.parent, tmp_path / "clinic"))
+    shutil.copy("audio/synthetic-000-0.wav", "audio/new.wav")
+    exec(example("running.md", "python"), {})
+    assert not voxtune.load("runs/clinic").failures
+    exec(example("results.md", "python"), {})
+    assert "p_dysphonic" in capsys.readouterr().out
