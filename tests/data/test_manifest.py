@@ -55,6 +55,8 @@ def test_other_headers_can_be_named(tmp_path):
         ("path,speaker,label\na.wav,,ill\n", "row 2: the speaker is empty"),
         ("path,speaker,label\na.wav,1,ill\na.wav,2,ill\n", "row 3: a.wav is already in row 2"),
         ("path,speaker,label\na.wav,p1,ill\nb.wav,P1,ill\n", "row 3: is speaker 'P1' the same as 'p1'"),
+        ("path,speaker,label\na.wav,12,ill\nb.wav,12.0,ill\n", "row 3: is speaker '12.0' the same as '12'"),
+        ("path,speaker,label\na.wav,1,ill\nb.wav,2,ill.\n", "row 3: is label 'ill.' the same as 'ill'"),
         ("path,speaker,label\na.wav,1,N/A\n", "row 2: is the label 'N/A' a class"),
         ("path,speaker,label\na,b.wav,1,ill\n", "row 2: more cells than the header"),
         ("path,speaker,label,start,end\na.wav,1,ill,0,1\n", "excerpts"),

@@ -111,6 +111,7 @@ def _resumable() -> Iterator[None]:
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="voxtune")
     except voxtune.VoxtuneError as error:

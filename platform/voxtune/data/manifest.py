@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
@@ -52,8 +53,8 @@ def read_manifest(path: Path, columns: Mapping[str, str]) -> pd.DataFrame:
     table["path"] = table["path"].str.replace("\\", "/")
     for name in {"speaker", "session", "label"} & set(table.columns):
         table[name] = table[name].map(lambda text: " ".join(unicodedata.normalize("NFC", text).split()))
-    refuse([f"{path} row {row}: {problem}" for row, problem in sorted(_row_problems(table))])
     table["label"] = _one_spelling(table["label"])
+    refuse([f"{path} row {row}: {problem}" for row, problem in sorted(_row_problems(table) + _lookalikes(table))])
     return table
 
 
@@ -100,7 +101,6 @@ def _find_header(text: str, path_header: str, path: Path) -> tuple[int, str]:
 def _row_problems(table: pd.DataFrame) -> list[tuple[int, str]]:
     problems = []
     first_row: dict[str, int] = {}
-    spelling: dict[str, str] = {}
     for row, (item, speaker, label) in zip(table.index, table[list(REQUIRED)].to_numpy(), strict=True):
         if not item or "\0" in item:
             problems.append((row, "it has no path; name the recording or remove the row"))
@@ -108,10 +108,20 @@ def _row_problems(table: pd.DataFrame) -> list[tuple[int, str]]:
             problems.append((row, f"{item} is already in row {first_row[item]}; remove one"))
         if not speaker:
             problems.append((row, "the speaker is empty; folds keep speakers apart, so each row needs one"))
-        elif (other := spelling.setdefault(speaker.casefold(), speaker)) != speaker:
-            problems.append((row, f"is speaker {speaker!r} the same as {other!r}? Respell one of them"))
         if label.casefold() in _MISSING_MARKS:
             problems.append((row, f"is the label {label!r} a class? Empty it if unlabelled, or rename it"))
+    return problems
+
+
+def _lookalikes(table: pd.DataFrame) -> list[tuple[int, str]]:
+    """`p1` and `P1`, or `12` and a spreadsheet's `12.0`. One person taken for two would be a leak."""
+    problems = []
+    for column in {"speaker", "label", "fold"} & set(table.columns):
+        first: dict[str, str] = {}
+        for row, text in table[column].drop_duplicates().reset_index().to_numpy():
+            plain = re.sub(r"(?<=.)[.,]0*$", "", unicodedata.normalize("NFKC", text).casefold())
+            if first.setdefault(plain, text) != text:
+                problems.append((row, f"is {column} {text!r} the same as {first[plain]!r}? Respell one of them"))
     return problems
 
 

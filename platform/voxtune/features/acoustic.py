@@ -48,7 +48,7 @@ def _spectrum(waveform: "Waveform") -> list[Floats]:
 def _voice(waveform: "Waveform") -> list[Floats]:
     power, level_db, window = _active_spectra(waveform, _VOICE_SECONDS)
     voice = periodicity(power, window, waveform.rate_hz)
-    voiced = voice.strength >= min(_VOICED_STRENGTH, voice.strength.max())
+    voiced = voice.strength >= min(_VOICED_STRENGTH, float(voice.strength.max()))
     contours = [
         12 * np.log2(voice.pitch_hz[voiced] / 100),
         voice.harmonicity_db,

@@ -1,6 +1,7 @@
 """Age and sex from the manifest: what a classifier can know without listening."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -40,8 +41,8 @@ def _read(item: str, column: str, cell: object) -> float:
         return math.nan
     if column == "sex" and text in _SEXES:
         return _SEXES[text]
-    digits = text.replace(",", ".")
-    if digits.replace(".", "", 1).isdecimal() and float(digits) <= (130 if column == "age" else 2):
-        return float(digits)
+    with suppress(ValueError):
+        if 0 <= (number := float(text.replace(",", "."))) <= (130 if column == "age" else 2):
+            return number
     wanted = "years, as a number" if column == "age" else "m, f, other, or a code from 0 to 2"
     raise InputError(f"the {column} of {item} is {cell!r}; give {wanted}, or leave it empty")

@@ -1,6 +1,7 @@
 """The study file's keys and defaults."""
 
 import re
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -11,7 +12,8 @@ from voxtune.errors import suggest
 from voxtune.protocol.settings import Protocol, Section
 
 
-def _check_name(name: str) -> str:
+def _check_name(given: str) -> str:
+    name = unicodedata.normalize("NFC", given)
     if not re.fullmatch(r"\w([\w .+-]{0,78}[\w+])?", name):
         raise ValueError(f"{name!r} names a folder: use up to 80 letters, digits, and inside them `.+-_ `")
     return name
