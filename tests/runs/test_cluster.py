@@ -1,0 +1,47 @@
+import pytest
+import ray
+
+import voxtune
+from support import commands
+from support.studies import PLUGINS, SMALL_SPECTROGRAM, small_study, write_study
+from voxtune.search import cluster
+
+ONE_BUDGET = {"budgets": ["all"]}
+TOKEN = cluster._TOKEN
+
+
+@pytest.fixture(scope="module")
+def address():
+    """A cluster with one declared GPU, which needs no card."""
+    variables = {"RAY_OVERRIDE_RESOURCES": '{"GPU": 1}', "PYTHONPATH": str(PLUGINS)}
+    with cluster.environment(variables), cluster.connected(None, cpus=2):
+        yield ray.get_runtime_context().gcs_address
+
+
+def test_a_joined_cluster_gives_a_share_of_its_gpu_to_methods_that_ask(address, manifest, tmp_path):
+    study = small_study(manifest, ["wants-gpu", "demographics"], protocol=ONE_BUDGET, final_models=False)
+    options = ["--out", tmp_path / "out", "--address", address]
+    variables = {"RAY_AUTH_TOKEN": TOKEN, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    commands.voxtune("run", write_study(tmp_path / "study.yaml", study), *options, **variables)
+    predictions = voxtune.load(tmp_path / "out").predictions
+    assert predictions.query("method == 'wants-gpu'")["p_healthy"].tolist() == [1.0] * 48
+
+
+def test_the_api_uses_the_callers_ray_and_marks_a_segment_split_everywhere(address, manifest, tmp_path):
+    svm = {"method": "svm", "features": SMALL_SPECTROGRAM}
+    study = small_study(manifest, [svm], protocol={"budgets": [60], "budget_unit": "segments", "split": "segment"})
+    results = voxtune.run(study, tmp_path, progress=False)
+    assert ray.is_initialized()
+    assert results.splits.query("role == 'labelled'").groupby("fold")["segment"].count().tolist() == [60] * 3
+    for table in (results.curves, results.predictions, results.segments, results.splits, results.trials):
+        assert table["note"].str.contains("speakers overlap").all()
+    for runs in commands.runs_by_kind(commands.embedded_client(tmp_path)).values():
+        assert runs
+        assert all("speakers overlap" in run.data.tags["mlflow.note.content"] for run in runs)
+    assert "speakers overlap" in results.files.report.read_text()
+    assert "speakers overlap" in commands.voxtune("report", tmp_path).stdout
+
+
+def test_a_request_that_no_node_can_meet_is_an_error_not_a_wait(address, manifest, tmp_path, probes):
+    with pytest.raises(voxtune.VoxtuneError, match="needs 64 CPUs"):
+        voxtune.run(small_study(manifest, ["greedy"]), tmp_path, progress=False)

@@ -1,0 +1,118 @@
+import json
+import re
+import shutil
+import sys
+
+import mlflow.pyfunc
+import pandas as pd
+import pytest
+import yaml
+from mlflow import MlflowClient
+from sklearn.metrics import balanced_accuracy_score
+
+from support.commands import embedded_client, free_port, runs_by_kind, serving, voxtune
+from support.studies import small_study, write_study
+from voxtune.tracking.orders import mlflow_environment
+
+
+@pytest.fixture(scope="module")
+def client(finished):
+    return embedded_client(finished.results.folder)
+
+
+def test_runs_nest_as_method_cell_and_trial(client):
+    runs = runs_by_kind(client)
+    for kind, parent_kind, each in (("cell", "method", 6), ("trial", "cell", 6)):
+        parents = [run.data.tags["mlflow.parentRunId"] for run in runs[kind]]
+        assert sorted(parents) == sorted([run.info.run_id for run in runs[parent_kind]] * each)
+    assert len(runs["method"]) == 5
+
+
+def test_a_parent_logs_its_curve_at_the_labelled_counts(finished, client):
+    curves = finished.results.curves.query("level == 'recording' and metric == 'uar'")
+    for run in runs_by_kind(client)["method"]:
+        own = curves[curves["method"] == run.data.tags["method"]]
+        logged = {point.step: point.value for point in client.get_metric_history(run.info.run_id, "uar")}
+        assert logged == dict(zip([8, 16], own["value"], strict=True))
+
+
+def test_a_cell_logs_its_chosen_parameters_and_test_scores(finished, client):
+    for run in runs_by_kind(client)["cell"]:
+        where = "method == '{method}' and budget == '{budget}' and fold == {fold}".format(**run.data.tags)
+        rows, chosen = finished.results.predictions.query(where), finished.results.cells.query(where)["params"].item()
+        assert run.data.metrics["test_uar"] == pytest.approx(balanced_accuracy_score(rows["label"], rows["predicted"]))
+        assert run.data.params == {name: str(value) for name, value in json.loads(chosen).items()}
+
+
+def test_trial_runs_written_straight_into_the_store_equal_those_that_mlflows_client_writes(finished, client, tmp_path):
+    def described(client):
+        runs = runs_by_kind(client)["trial"]
+        return {
+            run.data.tags["voxtune.key"]: (
+                [getattr(run.info, name) for name in ("run_name", "status", "start_time", "end_time", "user_id")],
+                run.info.artifact_uri.endswith(f"/{run.info.run_id}/artifacts"),
+                run.data.tags | {"mlflow.parentRunId": ""},
+                run.data.params,
+                run.data.metrics,
+                sorted(map(dict, client.get_metric_history(run.info.run_id, "inner_uar")), key=lambda m: m["step"]),
+            )
+            for run in runs
+        }
+
+    copy, uri = shutil.copytree(finished.results.folder, tmp_path / "copy"), f"sqlite:///{tmp_path}/other.db"
+    voxtune("run", finished.study, "--out", copy, "--tracking-uri", uri, cwd=tmp_path)
+    direct, through_client = described(client), described(MlflowClient(uri))
+    assert len(direct) == 180
+    assert direct == through_client
+
+
+def test_a_parent_links_a_model_that_loads(client):
+    (parent,) = [run for run in runs_by_kind(client)["method"] if run.data.tags["method"] == "demographics"]
+    (output,) = client.get_run(parent.info.run_id).outputs.model_outputs
+    model = mlflow.pyfunc.load_model(client.get_logged_model(output.model_id).artifact_location)
+    assert model.predict(pd.DataFrame({"age": [60], "sex": ["f"]})).shape == (1, 3)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder, port = tmp_path_factory.mktemp("server"), free_port()
+    options = ["--backend-store-uri=sqlite:///server.db", "--host=127.0.0.1", f"--port={port}", "--workers=1"]
+    with serving(
+        [sys.executable, "-m", "mlflow", "server", *options], port, cwd=folder, env=mlflow_environment()
+    ) as url:
+        yield url, folder
+
+
+def test_a_server_gets_no_path_speaker_or_training_row_unless_the_study_says_so(finished, manifest, server, tmp_path):
+    (url, store), copy = server, shutil.copytree(finished.results.folder, tmp_path / "copy")
+    study = yaml.safe_load(finished.study.read_text()) | {"tracking": {"trial_runs": False}}
+    said = voxtune("run", write_study(tmp_path / "study.yaml", study), "--out", copy, MLFLOW_TRACKING_URI=url).stderr
+
+    def methods_with_models():
+        parents = runs_by_kind(MlflowClient(url))["method"]
+        return {run.data.tags["method"] for run in parents if run.data.tags["model"].startswith("models:/")}
+
+    runs = runs_by_kind(MlflowClient(url))
+    assert {kind: len(own) for kind, own in runs.items()} == {"method": 5, "cell": 30, "trial": 0, "summary": 1}
+    assert re.findall(r"model of (\S+) on voices contains training rows", said) == ["acoustic-svm", "svm"]
+    assert methods_with_models() == {"demographics", "rf", "cnn"}
+    (sent,) = map(pd.read_parquet, store.rglob("predictions.parquet"))
+    assert (len(sent), sent["speaker"].nunique(), sent["item"].nunique()) == (480, 24, 48)
+    for content in [sent.to_csv().encode(), *(path.read_bytes() for path in store.rglob("*") if path.is_file())]:
+        for private in ("synthetic-0", ".wav", str(manifest.parent), str(copy), str(finished.results.folder)):
+            assert private.encode() not in content
+
+    study["tracking"]["upload_training_data"] = True
+    voxtune("run", write_study(tmp_path / "study.yaml", study), "--out", copy, "--tracking-uri", url)
+    assert len(methods_with_models()) == 5
+
+
+def test_a_server_that_is_down_stops_the_run_before_any_training(manifest, tmp_path):
+    study, url = (
+        write_study(tmp_path / "study.yaml", small_study(manifest)),
+        f"http://me:hunter2@127.0.0.1:{free_port()}",
+    )
+    done = voxtune("run", study, "--out", tmp_path / "out", "--tracking-uri", url, status=1)
+    assert "MLflow cannot be used" in done.stderr
+    assert "Training" not in done.stderr
+    assert "hunter2" not in done.stderr + (tmp_path / "out" / "state" / "tracking.log").read_text()
