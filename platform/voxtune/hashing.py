@@ -54,10 +54,18 @@ def code_of(*modules: str, within: tuple[str, ...]) -> Code:
         imported |= {other.partition(".")[0] for other in names}
     libraries = {
         distribution.name.lower(): distribution.version
-        for name in sorted(imported - sys.stdlib_module_names - {"voxtune"})
-        for distribution in importlib.metadata.distributions(name=_DISTRIBUTION_OF_IMPORT.get(name, name))
+        for name in sorted(imported - sys.stdlib_module_names - {"voxtune", *within})
+        for distribution in _distributions(name)
     }
     return Code(digest(sources), libraries)
+
+
+def _distributions(package: str) -> list[importlib.metadata.Distribution]:
+    """Those that provide a package. The general way reads every installed file list, so it comes last."""
+    named = list(importlib.metadata.distributions(name=_DISTRIBUTION_OF_IMPORT.get(package, package)))
+    return named or [
+        *map(importlib.metadata.distribution, importlib.metadata.packages_distributions().get(package, []))
+    ]
 
 
 def _source_file(module: str) -> Path | None:

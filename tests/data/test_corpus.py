@@ -46,6 +46,13 @@ def test_the_same_sound_in_another_container_links_two_speakers(tmp_path):
     assert group["a.wav"] == group["copy.flac"] == group["d.wav"] != group["b.wav"]
 
 
+def test_audio_that_the_study_leaves_out_still_links_speakers_and_may_be_missing(tmp_path):
+    for name in ("i.wav", "copy.wav"):
+        soundfile.write(tmp_path / name, noise(99), 16_000)
+    rows = ["a.wav,1,ill,a", "b.wav,2,ill,a", "c.wav,3,well,a", "i.wav,1,ill,i", "copy.wav,2,ill,i", "missing.wav,3,,i"]
+    assert load(tmp_path, rows, labelled={"task": ["a"]}, unlabelled={"task": ["a"]}).groups.tolist() == [0, 0, 1]
+
+
 def test_all_bad_files_are_named_together(tmp_path):
     (tmp_path / "text.wav").write_text("not audio")
     soundfile.write(tmp_path / "silent.wav", np.zeros(800), 16_000)

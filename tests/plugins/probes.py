@@ -2,7 +2,10 @@
 
 import os
 import signal
+import time
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -66,6 +69,17 @@ class Dies(Probe):
     def fit(self, labelled, pool, params, context):
         if len(set(labelled.speaker)) > 8 and "PROBES_MENDED" not in os.environ:
             os.kill(os.getpid(), signal.SIGKILL)
+        return super().fit(labelled, pool, params, context)
+
+
+class Preempted(Probe):
+    """Its worker is told to end, once."""
+
+    def fit(self, labelled, pool, params, context):
+        with suppress(FileExistsError):
+            Path(os.environ["PROBES_FOLDER"], "preempted").touch(exist_ok=False)
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(60)
         return super().fit(labelled, pool, params, context)
 
 

@@ -87,6 +87,14 @@ def test_a_budget_is_as_balanced_as_the_fold_allows_or_at_prevalence(balance, bu
     assert {(splits.labels[fold.labelled(str(budget))] == 0).sum() for fold in splits.folds} == {ill}
 
 
+def test_speakers_with_both_labels_are_balanced_and_searched_though_some_have_one():
+    splits = splits_of(corpus_of([*range(24), *range(16)], ["before"] * 24 + ["after"] * 16))
+    for fold in splits.folds:
+        labelled = fold.labelled("8")
+        assert np.bincount(splits.labels[labelled]).tolist() in ([8, 8], [7, 8])
+        assert len(inner_folds(splits.units.group[labelled], splits.labels[labelled], 3, seed=0)) == 3
+
+
 def test_repeats_and_seeds_give_other_folds_and_more_repeats_keep_the_first():
     corpus = corpus_of(range(40), "ab" * 20)
 

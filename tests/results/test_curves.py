@@ -34,7 +34,7 @@ def test_the_speaker_level_averages_a_session_and_weights_speakers_equally(manif
     def edit(table):
         return table.assign(session=np.where(table.index < 20, table.index, 0))
 
-    results = run_in_process(small_study(copy_corpus(manifest, tmp_path / "c", edit), ["demographics"]), tmp_path / "o")
+    results = run_in_process(small_study(copy_corpus(manifest, tmp_path / "c", edit)), tmp_path / "o")
     rows = results.predictions.query("budget == 'all'")
     sessions = rows.groupby(["speaker", "session", "label"], as_index=False)["p_healthy"].mean()
     weights = 1 / sessions.groupby("speaker")["session"].transform("size")
@@ -72,6 +72,17 @@ def test_three_classes(manifest, tmp_path):
     probabilities = rows[["p_dysphonic", "p_healthy", "p_other"]]
     assert point(results, "auc").value == pytest.approx(roc_auc_score(rows["label"], probabilities, multi_class="ovr"))
     assert ("p_" + rows["predicted"] == probabilities.idxmax(axis=1)).all()
+
+
+def test_one_failed_fold_empties_the_point(manifest, tmp_path, probes):
+    def edit(table):
+        return table.assign(fold=(table.index >= 16).astype(int))
+
+    study = small_study(copy_corpus(manifest, tmp_path / "c", edit), ["raises"], protocol=ALL_ONLY | {"folds": "given"})
+    results = run_in_process(study, tmp_path / "out")
+    assert results.cells["status"].tolist() == ["failed", "ok"]
+    assert point(results).status == "failed"
+    assert results.curves[["value", "low", "high"]].isna().all(axis=None)
 
 
 def test_users_text_stays_text_in_the_report(manifest, tmp_path):

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.stats import norm
+from scipy.stats import binomtest, norm
 
 from voxtune.results.intervals import Scored, estimate
 
@@ -24,6 +24,12 @@ def test_the_variance_between_cells_over_their_number_is_added():
     (_, even_low, _), (value, uneven_low, _) = (uar(labels, right, speaker, f) for f in (speaker % 5, speaker // 40))
     added = ((value - uneven_low) ** 2 - (value - even_low) ** 2) / norm.ppf(0.975) ** 2
     assert added == pytest.approx(np.var([1, 1, 1, 0.5, 0], ddof=1) / 5)
+
+
+def test_a_perfect_score_on_few_speakers_is_not_certain():
+    speaker = np.arange(12)
+    exact = binomtest(12, 12).proportion_ci()
+    assert uar(speaker % 2, np.ones(12, bool), speaker, speaker % 3) == pytest.approx([1, exact.low, 1])
 
 
 def test_intervals_cover_the_truth_when_each_cell_learns_something_else():

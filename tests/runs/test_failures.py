@@ -11,10 +11,12 @@ FAILING = {("raises", "all"), ("dies", "all")}
 
 @pytest.fixture(scope="module")
 def failed(manifest, tmp_path_factory):
-    """Two methods fail at the budget `all`: one raises, and one kills its worker."""
+    """Two methods fail at the budget `all`: one raises, and one kills its worker. The third loses one worker."""
     folder = tmp_path_factory.mktemp("failed")
-    study = small_study(manifest, ["raises", "dies", "demographics"], protocol={"folds": 2}, final_models=False)
-    done = voxtune("run", write_study(folder / "study.yaml", study), "--out", folder / "out", status=1)
+    study = small_study(manifest, ["raises", "dies", "preempted"], protocol={"folds": 2}, final_models=False)
+    done = voxtune(
+        "run", write_study(folder / "study.yaml", study), "--out", folder / "out", status=1, PROBES_FOLDER=folder
+    )
     return Results(folder / "out"), done
 
 
@@ -23,6 +25,7 @@ def test_a_method_that_raises_or_kills_its_worker_fails_only_its_own_cells(faile
     for cell in results.cells.itertuples():
         assert cell.status == ("failed" if (cell.method, cell.budget) in FAILING else "ok")
     assert len(results.cells) == 12
+    assert (results.folder.parent / "preempted").exists()
     assert "voices / raises (budget all, repeat 0, fold 1): RuntimeError: a secret" in done.stderr
     assert "voices / dies (budget all, repeat 0, fold 0): WorkerDied" in done.stderr
 

@@ -76,6 +76,17 @@ def test_a_final_model_loads_in_mlflow_and_classifies_each_row_alone(finished, m
         assert (predicted["predicted"] == rows["label"]).mean() > 0.8
 
 
+def test_a_final_model_hears_nothing_above_its_bandwidth(finished, manifest, tmp_path):
+    samples, rate_hz = soundfile.read(manifest.parent / "audio/synthetic-000-0.wav")
+    whistle = 0.1 * np.sin(2 * np.pi * 7700 * np.arange(len(samples)) / rate_hz) * np.hanning(len(samples))
+    paths = [str(tmp_path / name) for name in ("plain.wav", "whistling.wav")]
+    for path, sound in zip(paths, (samples, samples + whistle), strict=True):
+        soundfile.write(path, sound, rate_hz, "FLOAT")
+    model = mlflow.pyfunc.load_model(str(finished.results.files.model("voices", "acoustic-svm")))
+    plain, whistling = model.predict(pd.DataFrame({"path": paths}))["p_healthy"]
+    assert whistling == pytest.approx(plain, abs=1e-4)
+
+
 def test_a_final_model_refuses_audio_below_its_bandwidth(finished, tmp_path):
     soundfile.write(tmp_path / "phone.wav", np.sin(np.arange(8000)), 8000)
     model = mlflow.pyfunc.load_model(str(finished.results.files.model("voices", "acoustic-svm")))

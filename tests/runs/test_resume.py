@@ -41,7 +41,7 @@ def is_gone(process):
 
 @contextmanager
 def running(study, out, until_trials):
-    """A run that has finished that many trials. The block must end it; its workers and its tracking process must then go."""
+    """A run that has finished that many trials. The block must end it, and its processes must then go."""
     command = [*VOXTUNE, "run", str(study), "--out", str(out)]
     options = {"stderr": subprocess.PIPE, "text": True, "env": environment(), "start_new_session": True}
     with psutil.Popen(command, **options) as run:

@@ -1,3 +1,4 @@
+import hmac
 import json
 import re
 import shutil
@@ -73,6 +74,24 @@ def test_a_parent_links_a_model_that_loads(client):
     assert model.predict(pd.DataFrame({"age": [60], "sex": ["f"]})).shape == (1, 3)
 
 
+def test_what_leaves_the_study_leaves_mlflow(finished, tmp_path):
+    copy, study = (
+        shutil.copytree(finished.results.folder, tmp_path / "copy"),
+        yaml.safe_load(finished.study.read_text()),
+    )
+    study["methods"], study["protocol"]["budgets"] = ["demographics"], ["all"]
+    voxtune("run", write_study(tmp_path / "study.yaml", study), "--out", copy)
+    client = embedded_client(copy)
+    runs = runs_by_kind(client)
+    assert {kind: len(own) for kind, own in runs.items()} == {"method": 1, "cell": 3, "trial": 18, "summary": 1}
+    (parent,) = runs["method"]
+    assert {run.data.tags["mlflow.parentRunId"] for run in runs["cell"]} == {parent.info.run_id}
+    assert [point.step for point in client.get_metric_history(parent.info.run_id, "uar")] == [16]
+    assert [m.model_uri for m in client.search_logged_models([parent.info.experiment_id])] == [
+        parent.data.tags["model"]
+    ]
+
+
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("server"), free_port()
@@ -98,8 +117,10 @@ def test_a_server_gets_no_path_speaker_or_training_row_unless_the_study_says_so(
     assert methods_with_models() == {"demographics", "rf", "cnn"}
     (sent,) = map(pd.read_parquet, store.rglob("predictions.parquet"))
     assert (len(sent), sent["speaker"].nunique(), sent["item"].nunique()) == (480, 24, 48)
+    key = json.loads((copy / "voxtune.json").read_text())["secret"]
+    assert hmac.new(key.encode(), b"speaker:synthetic-000", "sha256").hexdigest()[:24] in set(sent["speaker"])
     for content in [sent.to_csv().encode(), *(path.read_bytes() for path in store.rglob("*") if path.is_file())]:
-        for private in ("synthetic-0", ".wav", str(manifest.parent), str(copy), str(finished.results.folder)):
+        for private in (key, "synthetic-0", ".wav", str(manifest.parent), str(copy), str(finished.results.folder)):
             assert private.encode() not in content
 
     study["tracking"]["upload_training_data"] = True

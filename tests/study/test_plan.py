@@ -3,7 +3,7 @@ import soundfile
 
 import voxtune
 from support.in_process import run_in_process
-from support.studies import copy_corpus, small_study
+from support.studies import SMALL_SPECTROGRAM, copy_corpus, small_study
 
 BOTH = ["acoustic-svm", "demographics"]
 
@@ -65,6 +65,35 @@ def test_changed_audio_makes_only_the_methods_that_listen_stale(done, tmp_path):
     with pytest.raises(voxtune.InputError, match=r"(?s)the data \(audio/synthetic-003-1.wav\).*--refresh"):
         voxtune.run(study, tmp_path / "out")
     assert len(voxtune.report(tmp_path / "out").predictions) == 2 * 2 * 48
+
+
+@pytest.mark.parametrize(("column", "value"), [("label", "dysphonic"), ("speaker", "synthetic-002")])
+def test_a_changed_label_or_speaker_makes_every_cell_stale(done, tmp_path, column, value):
+    changed = copy_corpus(done, tmp_path / "changed", lambda t: t.assign(**{column: [value, *t[column][1:]]}))
+    assert set(voxtune.plan(small_study(changed, BOTH), tmp_path / "out")["status"]) == {"stale"}
+
+
+def test_a_changed_bandwidth_or_segment_grid_makes_what_uses_it_stale(manifest, tmp_path):
+    methods = ["acoustic-svm", "demographics", {"method": "svm", "features": SMALL_SPECTROGRAM}]
+    run_in_process(small_study(manifest, methods), tmp_path)
+    narrower = small_study(manifest, methods, datasets={"voices": {"manifest": manifest, "sample_rate": 8000}})
+    assert list(statuses(narrower, tmp_path).values()) == [{"stale"}, {"done"}, {"stale"}]
+    longer = small_study(manifest, methods, protocol={"segment_seconds": 0.2})
+    assert list(statuses(longer, tmp_path).values()) == [{"done"}, {"done"}, {"stale"}]
+
+
+def test_a_method_that_leaves_the_study_is_shelved_and_comes_back_for_free(done, tmp_path):
+    out = tmp_path / "out"
+    model = out / "models" / "voices" / "acoustic-svm"
+    assert set(run_in_process(small_study(done, ["demographics"]), out).predictions["method"]) == {"demographics"}
+    assert not model.exists()
+    assert run_in_process(small_study(done, BOTH), out, stop_after=0) is not None
+    assert model.exists()
+
+
+def test_the_folder_of_another_study_is_refused(done, tmp_path):
+    with pytest.raises(voxtune.InputError, match="holds a study of voices"):
+        voxtune.run(small_study(done, datasets={"other": {"manifest": done}}), tmp_path / "out")
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from voxtune.features.extraction import build_table
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.folder.models import write_model
+from voxtune.pipeline.preparation import prepare_folder
 from voxtune.pipeline.resolved import model_card, write_study
-from voxtune.pipeline.steps import prepare_folder
 from voxtune.pipeline.tables import write_tables
 from voxtune.progress import Progress
 from voxtune.results.report import write_report

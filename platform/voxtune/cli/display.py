@@ -28,8 +28,10 @@ def show_results(results: Results) -> int:
     print(f"\nReport: {results.files.report}")
     if results.files.mlflow_db.exists():
         print(f"MLflow: voxtune ui {shlex.quote(str(results.folder))}")
+    if n_failed := (results.trials["state"] == "failed").sum():
+        print(f"Failed trials: {n_failed}. Their errors are in trials.parquet.")
     if failures := results.failures:
-        print(f"{len(failures)} cells failed. Their tracebacks are in cells.parquet and models.parquet.")
+        print(f"Failed cells: {len(failures)}. Their tracebacks are in cells.parquet and models.parquet.")
     return 1 if failures else 0
 
 

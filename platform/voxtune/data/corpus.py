@@ -1,7 +1,7 @@
 """A dataset ready for planning: its recordings, classes, bandwidth and linked speakers."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -35,6 +35,7 @@ class Corpus:
     n_scored: int
     classes: tuple[str, ...]
     lowest_rate_hz: int
+    left_out: Sequence[tuple[str, str]] = ()  # the speaker and audio hash of the manifest's other rows
 
     @property
     def band_rate_hz(self) -> int:
@@ -62,8 +63,9 @@ class Corpus:
     @cached_property
     def groups(self) -> Ints:
         """(n,) a number that speakers share when identical audio links them. No split parts a group."""
-        n = len(self.recordings)
-        links = coo_array((np.ones(n), (self.speakers, n + self.sounds)), shape=(2 * n, 2 * n))
+        pairs = np.array([*self.recordings[["speaker", "audio_hash"]].to_numpy(), *self.left_out], object)
+        n, (speakers, sounds) = len(pairs), (pd.factorize(column)[0] for column in pairs.T)
+        links = coo_array((np.ones(n), (speakers, n + sounds)), shape=(2 * n, 2 * n))
         return pd.factorize(connected_components(links, directed=False)[1][self.speakers])[0]
 
     def positive_class(self, wanted: str | None) -> str | None:
@@ -104,9 +106,21 @@ def load_corpus(
     parts = [table[is_scored], table[is_extra].assign(label="")]
     rows = pd.concat([part[known].sort_values("path") for part in parts]).rename(columns={"path": "item"})
     rows = rows.reset_index(names="row")
-    recordings = rows.join(pd.DataFrame(map(asdict, _describe_all(rows, manifest, cache))))
+    found = _describe_all(rows["item"], manifest, cache)
+    refuse(
+        [
+            f"{manifest} row {row}: {item} {error}"
+            for row, item, error in zip(rows["row"], rows["item"], found, strict=True)
+            if isinstance(error, InputError)
+        ]
+    )
+    recordings = rows.join(pd.DataFrame(asdict(info) for info in found if isinstance(info, AudioInfo)))
     lowest = bandwidth.lowest_rate_hz(recordings, sample_rate_hz, str(manifest))
-    return Corpus(manifest, recordings, int(is_scored.sum()), classes, lowest)
+    # A row that the study leaves out may still show that two speaker ids are one person.
+    rest = table[~(is_scored | is_extra)]
+    others = zip(rest["speaker"], _describe_all(rest["path"], manifest, cache), strict=True)
+    left_out = [(speaker, info.audio_hash) for speaker, info in others if isinstance(info, AudioInfo)]
+    return Corpus(manifest, recordings, int(is_scored.sum()), classes, lowest, left_out)
 
 
 def _matches(table: pd.DataFrame, wanted: Filter, where: str) -> Mask:
@@ -123,14 +137,12 @@ def _matches(table: pd.DataFrame, wanted: Filter, where: str) -> Mask:
     return selected
 
 
-def _describe_all(rows: pd.DataFrame, manifest: Path, cache: Cache) -> list[AudioInfo]:
-    def attempt(row: int, item: str) -> AudioInfo | str:
+def _describe_all(items: Iterable[str], manifest: Path, cache: Cache) -> list[AudioInfo | InputError]:
+    def attempt(item: str) -> AudioInfo | InputError:
         try:
             return describe(manifest.parent / item, cache)
         except InputError as error:
-            return f"{manifest} row {row}: {item} {error}"
+            return InputError(str(error))  # without its traceback, which holds the file's bytes
 
     with ThreadPoolExecutor(min(16, os.cpu_count() or 1)) as threads:
-        found = list(threads.map(attempt, rows["row"], rows["item"]))
-    refuse([problem for problem in found if isinstance(problem, str)])
-    return [info for info in found if isinstance(info, AudioInfo)]
+        return list(threads.map(attempt, items))

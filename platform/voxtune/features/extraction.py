@@ -38,7 +38,8 @@ Runner = Callable[[Iterable[Batch]], Iterable[dict[str, Array]]]
 def code_behind(representation: Representation) -> Code:
     module = type(representation).__module__
     decoding = [audio.__name__] if isinstance(representation, FromAudio) else []
-    return code_of(module, FeatureTable.__module__, *decoding, within=(module.rpartition(".")[0] or module,))
+    package = "voxtune.features" if module.startswith("voxtune.") else module.partition(".")[0]
+    return code_of(module, FeatureTable.__module__, *decoding, within=(package,))
 
 
 def build_table(

@@ -45,6 +45,9 @@ class Folder:
     def model(self, dataset: str, method: str) -> Path:
         return self.models / dataset / method
 
+    def shelved_model(self, dataset: str, method: str) -> Path:
+        return self.state / "unused-models" / dataset / method
+
     @property
     def derived(self) -> list[Path]:
         """The files that every run writes anew from the ledger."""

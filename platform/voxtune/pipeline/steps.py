@@ -1,6 +1,5 @@
 """The order of a run: check, take stock, train, aggregate, track."""
 
-import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -11,19 +10,18 @@ from voxtune.data.cache import Cache
 from voxtune.errors import InputError, VoxtuneError
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
-from voxtune.folder.models import DATA
-from voxtune.hashing import digest
-from voxtune.pipeline.describe import describe, stale_message
-from voxtune.pipeline.resolved import note_of, write_study
+from voxtune.pipeline.describe import describe
+from voxtune.pipeline.orders import tracking_orders
+from voxtune.pipeline.preparation import prepare_folder
+from voxtune.pipeline.resolved import write_study
 from voxtune.pipeline.tables import write_tables
 from voxtune.progress import Progress
 from voxtune.results.saved import Results
-from voxtune.study.fingerprint import FOLDS, row_digests
-from voxtune.study.plan import Plan, make_plan
+from voxtune.study.plan import make_plan
 from voxtune.study.resume import Standing, take_stock
 from voxtune.study.schema import Study
 from voxtune.tracking.handle import Tracker
-from voxtune.tracking.orders import DatasetOrder, MethodOrder, Orders, resolve_uri
+from voxtune.tracking.orders import resolve_uri
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
             standing = prepare_folder(plan, folder, ledger, options.refresh)
             for line in describe(standing):
                 progress.say(line)
-            with Tracker(folder, _orders(plan, uri)) as tracker:
+            with Tracker(folder, tracking_orders(plan, uri)) as tracker:
                 if standing.pending:
                     from voxtune.pipeline.training import train  # Ray: only once the input is known to be good
 
@@ -78,55 +76,6 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
                 write_report(Results(folder.root))
                 tracker.finish(progress)
     return Results(folder.root)
-
-
-def prepare_folder(plan: Plan, folder: Folder, ledger: Ledger, refresh: bool) -> Standing:
-    """Leave nothing in the folder that the plan contradicts, or refuse."""
-    standing = take_stock(plan, ledger)
-    if standing.stale and not refresh:
-        raise InputError(stale_message(standing, folder))
-    if standing.stale:
-        for path in folder.derived:
-            path.unlink(missing_ok=True)
-        for cell_id in standing.stale:
-            if cell_id.is_final:
-                shutil.rmtree(folder.model(*cell_id[:2]), ignore_errors=True)
-        ledger.drop(standing.stale)
-    lost = {i for i in standing.done if i.is_final and not (folder.model(*i[:2]) / DATA).exists()}
-    for cell_id in standing.failed | lost:
-        ledger.reopen(cell_id)
-    for dataset in plan.datasets:
-        ledger.set_rows(dataset.name, row_digests(dataset))
-    # Earlier tables stay readable, with the study that made them, until the new ones replace both.
-    if not folder.table("cells").exists():
-        write_study(plan, folder)
-    return take_stock(plan, ledger)
-
-
-def _orders(plan: Plan, uri: str | None) -> Orders:
-    study = plan.study
-    settings = study.protocol.model_dump(include={"split", "budget_unit", "budget_balance", "seed"})
-    settings |= study.search.model_dump()
-    methods = []
-    for cell in {cell.id[:2]: cell for cell in plan.cells}.values():
-        entry = cell.configured.entry()
-        params = {"dataset": cell.id.dataset, "method": entry.method, **settings}
-        params |= {f"space.{name}": value for name, value in entry.params.items()}
-        params |= {f"features.{name}": value for name, value in entry.features.items()}
-        params["positive"] = cell.draw.dataset.positive
-        recipe = digest(cell.fingerprint | {FOLDS: ""}, params, note_of(cell.draw.dataset))
-        methods.append(MethodOrder(dataset=cell.id.dataset, method=cell.id.method, params=params, recipe=recipe))
-    return Orders(
-        uri=uri,
-        experiment=study.name,
-        budget_unit=study.protocol.budget_unit,
-        trial_runs=study.tracking.trial_runs,
-        upload_training_data=study.tracking.upload_training_data,
-        datasets={
-            d.name: DatasetOrder(classes=d.corpus.classes, positive=d.positive, note=note_of(d)) for d in plan.datasets
-        },
-        methods=methods,
-    )
 
 
 @contextmanager

@@ -3,17 +3,28 @@
 import numpy as np
 
 from voxtune.arrays import Ints
-from voxtune.protocol.folds import shuffled_rank, strata
+from voxtune.protocol.folds import classes_of
 
 
 def labelling_order(owners: Ints, labels: Ints, at_prevalence: bool, seed: int) -> Ints:
     """(n,) for each sample, the place from 0 of its owner: the speaker, recording or segment paid for.
 
-    The classes take turns, equally or at their prevalence among these owners, and each has its
-    first turn before any has a second.
+    The class that is furthest behind, in owners or in its share of them, draws the next owner at
+    random. An owner with several labels counts for each.
     """
-    member, stratum = strata(owners, labels)
+    member, has = classes_of(owners, labels)
     rng = np.random.default_rng(seed)
-    turn = shuffled_rank(stratum, rng) / (np.bincount(stratum)[stratum] if at_prevalence else 1)
-    order = np.lexsort((rng.permutation(stratum.max() + 1)[stratum], turn))
-    return np.asarray(np.argsort(order)[member])
+    shuffled, rows = rng.permutation(len(has)), has.tolist()
+    waiting = {label: iter(shuffled[has[shuffled, label]].tolist()) for label in rng.permutation(np.unique(labels))}
+    counts, sizes = dict.fromkeys(waiting, 0), has.sum(axis=0).tolist()
+    places: dict[int, int] = {}
+    while waiting:
+        behind = min(waiting, key=lambda label: counts[label] / (sizes[label] if at_prevalence else 1))
+        owner = next(waiting[behind], None)
+        if owner is None:
+            del waiting[behind]
+        elif owner not in places:
+            places[owner] = len(places)
+            for label in waiting:
+                counts[label] += rows[owner][label]
+    return np.asarray(np.argsort(list(places))[member])

@@ -52,7 +52,9 @@ def estimate(scored: Scored, focus: Sequence[int]) -> tuple[Floats, Floats, Floa
         tested = np.nanvar(np.mean(resampled, axis=0), axis=0, ddof=1)
         labelled = np.nan_to_num(np.nanvar(of_cells, axis=0, ddof=1) / len(of_cells))
     half = _NORMAL_95 * np.sqrt(tested + labelled)
-    return mean, np.maximum(mean - half, _LOWEST), np.minimum(mean + half, 1)
+    # Resampling a perfect score finds no spread. This is the exact bound for no error in so many speakers.
+    doubt = 1 - 0.025 ** (1 / n_speakers)
+    return mean, np.clip(mean - half, _LOWEST, 1 - doubt), np.clip(mean + half, _LOWEST + doubt, 1)
 
 
 def _scores(scored: Scored, rows: Ints, focus: Sequence[int], times: Array, owner: Ints) -> Floats:

@@ -59,7 +59,7 @@ class Job(ABC):
         started = time.perf_counter()
         try:
             reply = self._run(Context(self.seed, device, self.method.resources.cpus))
-        except (Exception, SystemExit) as error:
+        except Exception as error:  # not SystemExit: that is how a worker takes SIGTERM, and the job is retried
             reply = Reply(error=f"{type(error).__name__}: {error}\n{traceback.format_exc()}")
         reply.seconds = time.perf_counter() - started
         return reply

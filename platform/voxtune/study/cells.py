@@ -67,7 +67,7 @@ class Draw:
         units = self.dataset.splits.units
         sides = [units[self.labelled], units[self.fold.test]]
         parts = [array for side in sides for array in (side.recording, side.segment, side.group)]
-        return digest(*parts, self.seed())
+        return digest(*parts, *self.inner, self.seed())
 
     def seed(self, *identity: object) -> int:
         return derive_seed(self.dataset.study.protocol.seed, self.fold.repeat, self.fold.number, *identity)

@@ -14,7 +14,7 @@ FOLDS = "the folds, budgets or seed"
 LIBRARY = "library "
 _PARAMETERS = "the method's parameters"
 _SEARCH = "the search settings"
-_ENGINE = ("voxtune.search.search", "voxtune.search.jobs")
+_ENGINE = ("voxtune.search.schedule", "voxtune.search.search", "voxtune.search.jobs", "voxtune.protocol.folds")
 
 
 def method_fingerprint(dataset: PlannedDataset, configured: Configured) -> dict[str, str]:

@@ -72,17 +72,20 @@ class Mirror:
         self._runs.close_open()
 
     def _delete_stale(self) -> None:
+        """What has left the study goes too: nothing checks it any more, and the ledger can send it again."""
         cells = self._ledger.cells().values()
-        current = {self._cell_key(cell.uid, cell.id) for cell in cells if cell.id[:2] in self._methods}
-        set_aside = {cell.uid for cell in cells if cell.id[:2] not in self._methods}
+        current = {self._cell_key(cell.uid, cell.id) for cell in cells if self._is_shown(cell.id)}
         recipes = {self._parent_key(order): order.recipe for order in self._methods.values()}
 
         def is_stale(key: str, run: Run) -> bool:
             if run.tags["voxtune.kind"] in ("cell", "trial"):
-                return key.partition("/")[0] not in current and key.partition(":")[0] not in set_aside
-            return key in recipes and run.tags[_RECIPE] != recipes[key]
+                return key.partition("/")[0] not in current
+            return run.tags.get(_RECIPE) != recipes.get(key)
 
         self._runs.delete(is_stale)
+
+    def _is_shown(self, cell_id: CellId) -> bool:
+        return cell_id[:2] in self._methods and cell_id[2:] in self._methods[cell_id[:2]].cells
 
     def _parent_key(self, order: MethodOrder) -> str:
         return f"method:{digest(order.dataset, order.method)}"
@@ -100,9 +103,9 @@ class Mirror:
         return self._runs.open(self._parent_key(order), f"{order.method} on {order.dataset}", tags)
 
     def _cell(self, uid: str, started: float) -> Run | None:
-        """None for a final model's search, and for a method that has left the study."""
+        """None for a final model's search, and for a cell that has left the study."""
         cell_id = self._cell_id(uid)
-        if cell_id.is_final or cell_id[:2] not in self._methods:
+        if not self._is_shown(cell_id):
             return None
         place = {"budget": cell_id.budget, "repeat": str(cell_id.repeat), "fold": str(cell_id.fold)}
         name = ", ".join(f"{word} {value}" for word, value in place.items())
@@ -146,11 +149,11 @@ class Mirror:
     def _replace_if_redrawn(self, order: MethodOrder, curves: pd.DataFrame) -> None:
         """MLflow cannot take a logged value back, so a parent with an outdated point gives way to a new one."""
         now, own = _point_tags(curves), self._parent_key(order)
-        self._runs.delete(
-            lambda key, run: (
-                key == own and any(run.tags.get(name, "") not in ("", value) for name, value in now.items())
-            )
-        )
+
+        def is_redrawn(key: str, run: Run) -> bool:
+            return key == own and any(now.get(name) != was for name, was in run.tags.items() if name.startswith(_POINT))
+
+        self._runs.delete(is_redrawn)
 
     def _draw(self, parent: Run, order: MethodOrder, curves: pd.DataFrame) -> None:
         tags = {name: value for name, value in _point_tags(curves).items() if value}

@@ -10,10 +10,9 @@ from voxtune.folder.layout import Folder
 from voxtune.folder.models import DATA, FinalModel, ModelCard
 from voxtune.hashing import digest
 from voxtune.tracking.orders import MethodOrder, Orders
-from voxtune.tracking.runs import Run, Runs
+from voxtune.tracking.runs import MODEL_LINK, Run, Runs
 from voxtune.tracking.summary import note_tags
 
-_LINK = "model"
 _HELD_BACK = "held back: it contains training rows"
 
 
@@ -43,8 +42,8 @@ def log_model(runs: Runs, parent: Run, folder: Folder, order: MethodOrder, order
     path, client = folder.model(order.dataset, order.method), runs.client
     card = ModelCard.read(path / DATA)
     if card.keeps_training_rows and orders.is_remote and not orders.upload_training_data:
-        if _LINK not in parent.tags:
-            runs.tag(parent, {_LINK: _HELD_BACK})
+        if MODEL_LINK not in parent.tags:
+            runs.tag(parent, {MODEL_LINK: _HELD_BACK})
         return [
             f"The model of {order.method} on {order.dataset} contains training rows, so it was held back from the "
             "server. To send it, set `tracking: {upload_training_data: true}`."
@@ -67,11 +66,11 @@ def log_model(runs: Runs, parent: Run, folder: Folder, order: MethodOrder, order
             tags={"voxtune_owner": owner, "voxtune_key": key, **note_tags(card.note)},
             params={name: str(value) for name, value in card.params.items()},
         )
-    if parent.tags.get(_LINK) != model.model_uri:
+    if parent.tags.get(MODEL_LINK) != model.model_uri:
         client.log_model_artifacts(model.model_id, str(path))
         client.finalize_logged_model(model.model_id, "READY")
         outputs = client.get_run(parent.id).outputs
         if not outputs or model.model_id not in [output.model_id for output in outputs.model_outputs]:
             client.log_outputs(parent.id, [LoggedModelOutput(model.model_id, 0)])
-        runs.tag(parent, {_LINK: model.model_uri})
+        runs.tag(parent, {MODEL_LINK: model.model_uri})
     return []

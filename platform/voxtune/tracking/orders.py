@@ -23,6 +23,7 @@ class MethodOrder(BaseModel):
     method: str
     params: dict[str, Any]
     recipe: str  # changes when the parent run no longer describes the method
+    cells: set[tuple[str, int, int]]  # budget, repeat and fold
 
 
 class Orders(BaseModel):

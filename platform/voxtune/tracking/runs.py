@@ -5,13 +5,16 @@ what has been sent, and a crash between two calls cannot make a duplicate.
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag
+from mlflow.exceptions import MlflowException
 
 from voxtune.tracking.direct import DirectStore, EndedRun, Point
 
+MODEL_LINK = "model"
 _FOLDER = "voxtune.folder"
 _KEY = "voxtune.key"
 _PARENT = "mlflow.parentRunId"
@@ -94,8 +97,11 @@ class Runs:
             run.status = status
 
     def delete(self, unwanted: Callable[[str, Run], bool]) -> None:
-        """Soft-delete: the runs stay in MLflow's bin."""
+        """Soft-delete: the runs stay in MLflow's bin. A model goes with the run that links it."""
         for key in [key for key, run in self._known.items() if unwanted(key, run)]:
+            if model_id := self._known[key].tags.get(MODEL_LINK, "").partition("models:/")[2]:
+                with suppress(MlflowException):  # a user or an interrupted run has deleted it
+                    self.client.delete_logged_model(model_id)
             self.client.delete_run(self._known.pop(key).id)
 
     def close_open(self) -> None:

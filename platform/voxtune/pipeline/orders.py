@@ -1,0 +1,40 @@
+"""What MLflow is to hold for a plan."""
+
+from collections import defaultdict
+
+from voxtune.hashing import digest
+from voxtune.pipeline.resolved import note_of
+from voxtune.study.fingerprint import FOLDS
+from voxtune.study.plan import Plan
+from voxtune.tracking.orders import DatasetOrder, MethodOrder, Orders
+
+
+def tracking_orders(plan: Plan, uri: str | None) -> Orders:
+    study = plan.study
+    settings = study.protocol.model_dump(exclude={"budgets"}, exclude_none=True)
+    settings |= study.search.model_dump()
+    by_method, methods = defaultdict(list), []
+    for cell in plan.cells:
+        if not cell.id.is_final:
+            by_method[cell.id[:2]].append(cell)
+    for (dataset, method), cells in by_method.items():
+        cell = cells[0]
+        entry = cell.configured.entry()
+        params = {"dataset": dataset, "method": entry.method, **settings}
+        params |= {f"space.{name}": value for name, value in entry.params.items()}
+        params |= {f"features.{name}": value for name, value in entry.features.items()}
+        params["positive"] = cell.draw.dataset.positive
+        recipe = digest(cell.fingerprint | {FOLDS: ""}, params, note_of(cell.draw.dataset))
+        places = {own.id[2:] for own in cells}
+        methods.append(MethodOrder(dataset=dataset, method=method, params=params, recipe=recipe, cells=places))
+    return Orders(
+        uri=uri,
+        experiment=study.name,
+        budget_unit=study.protocol.budget_unit,
+        trial_runs=study.tracking.trial_runs,
+        upload_training_data=study.tracking.upload_training_data,
+        datasets={
+            d.name: DatasetOrder(classes=d.corpus.classes, positive=d.positive, note=note_of(d)) for d in plan.datasets
+        },
+        methods=methods,
+    )

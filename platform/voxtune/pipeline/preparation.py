@@ -1,0 +1,55 @@
+"""Bringing an output folder in line with a plan, before any training."""
+
+import os
+import shutil
+
+from voxtune.errors import InputError, some
+from voxtune.folder.layout import Folder
+from voxtune.folder.ledger import Ledger
+from voxtune.folder.models import DATA
+from voxtune.pipeline.describe import stale_message
+from voxtune.pipeline.resolved import write_study
+from voxtune.study.fingerprint import row_digests
+from voxtune.study.plan import Plan
+from voxtune.study.resume import Standing, take_stock
+
+
+def prepare_folder(plan: Plan, folder: Folder, ledger: Ledger, refresh: bool) -> Standing:
+    """Leave nothing in the folder that the plan contradicts, or refuse."""
+    standing = take_stock(plan, ledger)
+    if standing.stale and not refresh:
+        raise InputError(stale_message(standing, folder))
+    held = {cell_id.dataset for cell_id in ledger.cells()}
+    if held and held.isdisjoint(plan.study.datasets) and not refresh:
+        raise InputError(
+            f"{folder.root} holds a study of {some(sorted(held))}. "
+            "Choose another --out, or replace its tables and report with --refresh."
+        )
+    _shelve_models(plan, folder, ledger)
+    if standing.stale:
+        for path in folder.derived:
+            path.unlink(missing_ok=True)
+        for cell_id in standing.stale:
+            if cell_id.is_final:
+                shutil.rmtree(folder.model(*cell_id[:2]), ignore_errors=True)
+        ledger.drop(standing.stale)
+    lost = {i for i in standing.done if i.is_final and not (folder.model(*i[:2]) / DATA).exists()}
+    for cell_id in standing.failed | lost:
+        ledger.reopen(cell_id)
+    for dataset in plan.datasets:
+        ledger.set_rows(dataset.name, row_digests(dataset))
+    # Earlier tables stay readable, with the study that made them, until the new ones replace both.
+    if not folder.table("cells").exists():
+        write_study(plan, folder)
+    return take_stock(plan, ledger)
+
+
+def _shelve_models(plan: Plan, folder: Folder, ledger: Ledger) -> None:
+    """Nothing checks a model that has left the study against the data, so it must not lie among the current ones."""
+    planned = {cell.id for cell in plan.cells}
+    for cell_id in ledger.cells():
+        shown, shelved = folder.model(*cell_id[:2]), folder.shelved_model(*cell_id[:2])
+        source, target = (shelved, shown) if cell_id in planned else (shown, shelved)
+        if cell_id.is_final and source.exists():
+            shutil.rmtree(target, ignore_errors=True)
+            os.renames(source, target)
