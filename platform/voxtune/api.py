@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from voxtune.method.discovery import load_method, method_names
+from voxtune.method.discovery import installed_methods
 from voxtune.pipeline.steps import Options, dry_run, run_study
 from voxtune.progress import Progress
 from voxtune.results.saved import Results as Results
@@ -81,5 +81,5 @@ def methods() -> pd.DataFrame:
             "gpus": method.resources.gpus,
             "default": method.in_default_study,
         }
-        for name, method in ((name, load_method(name)) for name in method_names())
+        for name, method in installed_methods().items()
     )

@@ -52,7 +52,9 @@ class Progress:
 
         def advance(count: int) -> None:
             nonlocal done, said
-            done, now = done + count, time.monotonic()
+            now = time.monotonic()
+            said = said if done else now  # the first unit waits for workers to start, and foretells nothing
+            done += count
             if count and done == total:
                 self.say(f"{title}: done in {timedelta(seconds=round(now - started))}")
             elif count and now - said >= _SECONDS_BETWEEN_LINES:

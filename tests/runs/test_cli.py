@@ -33,7 +33,9 @@ def test_bad_input_exits_with_2_and_imports_neither_torch_nor_ray_nor_mlflow(tmp
 
 
 def test_methods_lists_each_with_its_source_and_space():
-    listing = commands.voxtune("methods").stdout
+    done = commands.voxtune("methods")
+    listing = done.stdout
+    assert "Left out: method 'broken' (probes:Absent) fails to import" in done.stderr
     assert re.search(r"^svm\n.*\n +source: +Trinh 2021", listing, re.MULTILINE)
     assert "{log: [0.03, 100.0], default: 1.0}" in listing
     assert re.search(r"^spy$", listing, re.MULTILINE), "another package's method is found by its entry point"

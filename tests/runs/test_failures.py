@@ -47,6 +47,6 @@ def test_mlflow_gets_the_failure_but_not_its_text(failed):
 
 def test_running_again_retries_the_failed_cells(failed, tmp_path):
     copy = shutil.copytree(failed[0].folder, tmp_path / "copy")
-    assert "12 cells (8 done)" in voxtune("run", copy / "study.yaml", "--out", copy, PROBES_MENDED="1").stderr
+    assert "Cells: 12 (8 done)" in voxtune("run", copy / "study.yaml", "--out", copy, PROBES_MENDED="1").stderr
     runs = runs_by_kind(embedded_client(copy))
     assert [run.info.status for run in runs["method"] + runs["cell"]] == ["FINISHED"] * 15

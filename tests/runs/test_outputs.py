@@ -42,7 +42,7 @@ def test_the_terminal_shows_methods_by_budgets(finished):
 
 
 def test_a_log_gets_plain_lines_and_no_librarys_chatter(finished):
-    own = r"voices: |\d+ cells |Extracting \w+: |Training: |Sending the results to MLflow$"
+    own = r"voices: |Cells: |Extracting \w+: |Training: |Sending the results to MLflow$"
     assert [line for line in finished.stderr.splitlines() if not re.match(own, line)] == []
     assert not re.search(r"\x1b|\r|(?i:\bray\b|tune_|warning)", finished.stdout + finished.stderr)
 
@@ -60,7 +60,7 @@ def test_report_rebuilds_the_same_curves_from_saved_predictions(finished, tmp_pa
 def test_a_dry_run_of_the_saved_study_finds_everything_done(finished):
     folder = finished.results.folder
     plan = voxtune("run", folder / "study.yaml", "--out", folder, "--dry-run").stdout
-    assert "30 cells (30 done) with 180 trials (180 done), and 5 final models (5 done)" in plan
+    assert "Cells: 30 (30 done). Trials: 180 (180 done). Final models: 5 (5 done)." in plan
 
 
 @pytest.mark.parametrize("method", METHODS)

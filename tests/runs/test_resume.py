@@ -9,7 +9,7 @@ import psutil
 import yaml
 from mlflow.entities import ViewType
 
-from support.commands import VOXTUNE, embedded_client, environment, runs_by_kind, voxtune, wait_until
+from support.commands import VOXTUNE, embedded_client, environment, free_port, runs_by_kind, voxtune, wait_until
 from support.studies import write_study
 from voxtune import Results
 from voxtune.folder.ledger import Ledger
@@ -92,6 +92,13 @@ def run_ids(folder, **options):
     return {r.info.run_id for runs in runs_by_kind(embedded_client(folder), **options).values() for r in runs}
 
 
+def test_sigterm_stops_a_run_like_ctrl_c(finished, tmp_path):
+    with running(finished.study, tmp_path, until_trials=1) as run:
+        run.terminate()
+        run.communicate()
+    assert run.returncode == 130
+
+
 def test_running_a_finished_study_again_trains_and_logs_nothing(finished, tmp_path):
     copy = shutil.copytree(finished.results.folder, tmp_path / "moved")
     assert "Training" not in voxtune("run", finished.study, "--out", copy).stderr
@@ -107,7 +114,12 @@ def test_refresh_recomputes_only_stale_cells_and_soft_deletes_their_runs(finishe
     )
     study["methods"][1] = {"method": "demographics", "params": {"c": 0.001}}
     changed = write_study(tmp_path / "changed.yaml", study)
-    assert "demographics, 7 cells" in voxtune("run", changed, "--out", copy, status=2).stderr
+    assert (
+        "voices / demographics: a change in the method's parameters"
+        in voxtune("run", changed, "--out", copy, status=2).stderr
+    )
+    for option, nowhere in (("--address", "127.0.0.1:{}"), ("--tracking-uri", "http://127.0.0.1:{}")):
+        voxtune("run", changed, "--out", copy, "--refresh", option, nowhere.format(free_port()), status=1)
     assert_same_numbers(Results(copy), finished.results)
 
     voxtune("run", changed, "--out", copy, "--refresh")

@@ -134,6 +134,6 @@ def test_a_server_that_is_down_stops_the_run_before_any_training(manifest, tmp_p
         f"http://me:hunter2@127.0.0.1:{free_port()}",
     )
     done = voxtune("run", study, "--out", tmp_path / "out", "--tracking-uri", url, status=1)
-    assert "MLflow cannot be used" in done.stderr
+    assert "cannot be used" in done.stderr
     assert "Training" not in done.stderr
     assert "hunter2" not in done.stderr + (tmp_path / "out" / "state" / "tracking.log").read_text()

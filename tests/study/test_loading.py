@@ -45,6 +45,7 @@ def test_a_study_overrides_a_preset_and_a_space(tmp_path):
     [
         ("protocl: {}", "unknown key `protocl`; did you mean 'protocol'"),
         ("protocol: {fold: 3}", "unknown key `protocol.fold`; did you mean 'folds'"),
+        ("trials: 3", "`trials` belongs under `search`"),
         ("protocol: {folds: 1}", "protocol.folds"),
         ("protocol: {folds: 5, holdout: 0.2}", "either `folds` or `holdout`"),
         ("protocol: {folds: loso, split: segment}", "needs a number"),

@@ -91,6 +91,12 @@ def test_a_method_that_leaves_the_study_is_shelved_and_comes_back_for_free(done,
     assert model.exists()
 
 
+def test_changing_a_method_whose_cells_all_failed_needs_no_refresh(manifest, tmp_path, probes):
+    for x, n_failures in ((0.9, 7), (0.1, 0)):
+        results = run_in_process(small_study(manifest, [{"method": "picky", "params": {"x": x}}]), tmp_path)
+        assert len(results.failures) == n_failures
+
+
 def test_the_folder_of_another_study_is_refused(done, tmp_path):
     with pytest.raises(voxtune.InputError, match="holds a study of voices"):
         voxtune.run(small_study(done, datasets={"other": {"manifest": done}}), tmp_path / "out")

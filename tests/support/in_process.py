@@ -51,7 +51,7 @@ def run_in_process(study, out, slots=1, order_seed=0, stop_after=None):
 
     with folder.claimed(), closing(Ledger(folder.ledger)) as ledger:
         services = Services(ledger, Cache(folder.stages), Here, tables, save_model, lambda count: None)
-        schedule = Schedule(prepare_folder(plan, folder, ledger, refresh=False).pending, services)
+        schedule = Schedule(prepare_folder(plan, folder, ledger, False, lambda: None).pending, services)
         running, ended = [], 0
         while True:
             while len(running) < slots and (ticket := schedule.next_ticket()):

@@ -19,7 +19,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-Workers = Annotated[int | None, typer.Option(min=1, help="Trials at once.", show_default="as many as fit")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Trials at once. Default: as many as fit.")]
 Refresh = Annotated[bool, typer.Option("--refresh", help="Recompute results that a change has made stale.")]
 
 
@@ -53,11 +53,11 @@ def demo(
 @app.command()
 def run(
     study: Annotated[Path, typer.Argument(help="A study (.yaml), or a manifest (.csv) for the default study.")],
-    out: Annotated[Path | None, typer.Option(help="The output folder.", show_default="runs/NAME")] = None,
+    out: Annotated[Path | None, typer.Option(help="The output folder. Default: runs/NAME.")] = None,
     workers: Workers = None,
-    address: Annotated[str | None, typer.Option(help="A Ray cluster to join.", show_default="a private one")] = None,
+    address: Annotated[str | None, typer.Option(help="A Ray cluster to join. Default: a private one.")] = None,
     tracking_uri: Annotated[
-        str | None, typer.Option(help="An MLflow server.", show_default="MLFLOW_TRACKING_URI, or OUT/mlflow.db")
+        str | None, typer.Option(help="An MLflow server. Default: MLFLOW_TRACKING_URI, or OUT/mlflow.db.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan, and train nothing.")] = False,
     refresh: Refresh = False,
@@ -83,8 +83,8 @@ def report(folder: Annotated[Path, typer.Argument(help="An output folder.")]) ->
 
 @app.command()
 def ui(
-    folder: Annotated[Path | None, typer.Argument(help="An output folder.", show_default="the latest in runs/")] = None,
-    port: Annotated[int | None, typer.Option(min=1, max=65535, show_default="the first free from 5000")] = None,
+    folder: Annotated[Path | None, typer.Argument(help="An output folder. Default: the latest in runs/.")] = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: the first free from 5000.")] = None,
 ) -> None:
     """Serve the MLflow UI for a run, on this machine only."""
     from voxtune.tracking.embedded import serve_ui
@@ -102,7 +102,8 @@ def methods() -> None:
 
 @contextmanager
 def _resumable() -> Iterator[None]:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     try:
         yield
     except KeyboardInterrupt:

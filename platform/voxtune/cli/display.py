@@ -20,9 +20,9 @@ def show_results(results: Results) -> int:
     """Print each dataset's curves, and return the exit status."""
     unit = results.study["protocol"]["budget_unit"]
     for name, facts in results.datasets.items():
-        for level in ("recording", "speaker"):
-            table = uar_table(results.curves, name, level)
-            if not table.empty:
+        tables = {level: uar_table(results.curves, name, level) for level in ("recording", "speaker")}
+        for level, table in tables.items():
+            if not table.empty and (level == "recording" or not table.equals(tables["recording"])):
                 print(f"\n{name}: UAR per {level} with its 95% interval, by labelled {unit}")
                 _print_table(table.reset_index(), facts.note)
     print(f"\nReport: {results.files.report}")
@@ -31,7 +31,7 @@ def show_results(results: Results) -> int:
     if n_failed := (results.trials["state"] == "failed").sum():
         print(f"Failed trials: {n_failed}. Their errors are in trials.parquet.")
     if failures := results.failures:
-        print(f"Failed cells: {len(failures)}. Their tracebacks are in cells.parquet and models.parquet.")
+        print(f"Failed cells: {len(failures)}. For tracebacks, see `error` in cells.parquet or models.parquet.")
     return 1 if failures else 0
 
 
@@ -46,7 +46,7 @@ def show_plan(source: Path, out: Path | None) -> None:
     ]
     _print_table(totals.sum().reset_index().rename(columns={"trials_done": "trials done"}))
     print(*describe(standing), sep="\n")
-    if standing.stale:
+    if standing.changes:
         print(stale_message(standing, options.folder(study)))
 
 

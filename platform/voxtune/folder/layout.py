@@ -38,6 +38,7 @@ class Folder:
         self.ledger = self.state / "ledger.db"
         self.stages = self.state / "stages"
         self.tracking_log = self.state / "tracking.log"
+        self.ui_log = self.state / "ui.log"
 
     def table(self, name: str) -> Path:
         return self.root / f"{name}.parquet"
@@ -69,8 +70,8 @@ class Folder:
         """Refuse to write over files that no run of voxtune made."""
         if self.marker_file.exists():
             self.marker()
-        elif self.root.exists() and not self.root.is_dir():
-            raise InputError(f"{self.root} is a file; choose a folder as --out")
+        elif files := [path for path in (self.root, *self.root.parents) if path.is_file()]:
+            raise InputError(f"{files[0]} is a file; choose a folder as --out")
         else:
             for path in [self.study, self.models, self.mlflow_db, self.state, *self.derived]:
                 if path.exists():

@@ -93,6 +93,8 @@ class FinalModel:
                 raise InputError(
                     f"is sampled at {waveform.rate_hz} Hz; the model needs {self.card.band_rate_hz} or more"
                 )
+        except OSError as error:
+            raise InputError(f"{path} cannot be read ({error.strerror})") from error
         except InputError as error:
             raise InputError(f"{path} {error}") from error
         features = self._features.extract(waveform.resampled(self.card.band_rate_hz))

@@ -1,5 +1,6 @@
 """Finding methods by entry point, so that the platform knows none by name."""
 
+import logging
 from importlib.metadata import entry_points
 
 from voxtune.errors import InputError, VoxtuneError, suggest
@@ -10,6 +11,17 @@ GROUP = "voxtune.methods"
 
 def method_names() -> list[str]:
     return sorted(entry_points(group=GROUP).names)
+
+
+def installed_methods() -> dict[str, type[Method]]:
+    """Every method that loads. One that does not is reported, and must not block the others."""
+    methods = {}
+    for name in method_names():
+        try:
+            methods[name] = load_method(name)
+        except VoxtuneError as error:
+            logging.getLogger("voxtune").warning("Left out: %s", error)
+    return methods
 
 
 def load_method(name: str) -> type[Method]:

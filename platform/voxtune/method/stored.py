@@ -19,7 +19,10 @@ class ArrayClassifier(Classifier):
         from safetensors.numpy import save_file  # training alone does not need it
 
         names = [field.name for field in fields(self) if not field.name.startswith("_")]
-        save_file({name: np.asarray(getattr(self, name), order="C") for name in names}, folder / _FILE)
+        arrays = {name: np.asarray(getattr(self, name), order="C") for name in names}
+        if others := [name for name, array in arrays.items() if array.dtype.kind not in "biuf"]:
+            raise TypeError(f"the field {others[0]!r} is not numbers; keep its arrays, or write `save` and `load`")
+        save_file(arrays, folder / _FILE)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

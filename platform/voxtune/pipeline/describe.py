@@ -24,9 +24,9 @@ def describe(standing: Standing) -> list[str]:
     cells = [cell for cell in plan.cells if not cell.id.is_final]
     done = sum(cell.id in standing.done for cell in cells)
     lines.append(
-        f"{len(cells)} cells ({done} done) with {sum(cell.trials for cell in cells)} trials "
-        f"({sum(standing.trials_done.get(cell.id, 0) for cell in cells)} done), "
-        f"and {len(plan.cells) - len(cells)} final models ({len(standing.done) - done} done)"
+        f"Cells: {len(cells)} ({done} done). Trials: {sum(cell.trials for cell in cells)} "
+        f"({sum(standing.trials_done.get(cell.id, 0) for cell in cells)} done). "
+        f"Final models: {len(plan.cells) - len(cells)} ({len(standing.done) - done} done)."
     )
     return lines
 
@@ -40,7 +40,7 @@ def stale_message(standing: Standing, folder: Folder) -> str:
 
 def _dataset_lines(dataset: PlannedDataset) -> list[str]:
     corpus, name = dataset.corpus, dataset.name
-    classes = ", ".join(f"{count} {label}" for label, count in sorted(Counter(corpus.scored["label"]).items()))
+    classes = ", ".join(f"{count} {label!r}" for label, count in sorted(Counter(corpus.scored["label"]).items()))
     lines = [
         f"{name}: {corpus.n_scored} scored recordings of {corpus.scored['speaker'].nunique()} speakers ({classes}), "
         f"and {len(corpus.recordings) - corpus.n_scored} more for the pool"

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 
 from voxtune.errors import InputError, some
 from voxtune.folder.layout import Folder
@@ -14,10 +15,12 @@ from voxtune.study.plan import Plan
 from voxtune.study.resume import Standing, take_stock
 
 
-def prepare_folder(plan: Plan, folder: Folder, ledger: Ledger, refresh: bool) -> Standing:
+def prepare_folder(
+    plan: Plan, folder: Folder, ledger: Ledger, refresh: bool, before_discarding: Callable[[], None]
+) -> Standing:
     """Leave nothing in the folder that the plan contradicts, or refuse."""
     standing = take_stock(plan, ledger)
-    if standing.stale and not refresh:
+    if standing.changes and not refresh:
         raise InputError(stale_message(standing, folder))
     held = {cell_id.dataset for cell_id in ledger.cells()}
     if held and held.isdisjoint(plan.study.datasets) and not refresh:
@@ -25,6 +28,8 @@ def prepare_folder(plan: Plan, folder: Folder, ledger: Ledger, refresh: bool) ->
             f"{folder.root} holds a study of {some(sorted(held))}. "
             "Choose another --out, or replace its tables and report with --refresh."
         )
+    if standing.changes:
+        before_discarding()
     _shelve_models(plan, folder, ledger)
     if standing.stale:
         for path in folder.derived:

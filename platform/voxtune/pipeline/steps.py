@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from voxtune.data.cache import Cache
@@ -21,7 +22,7 @@ from voxtune.study.plan import make_plan
 from voxtune.study.resume import Standing, take_stock
 from voxtune.study.schema import Study
 from voxtune.tracking.handle import Tracker
-from voxtune.tracking.orders import resolve_uri
+from voxtune.tracking.orders import Orders, resolve_uri
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,14 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
         folder.check_writable()
         cache = Cache.of_user()
         plan = make_plan(study, cache)
+        orders = tracking_orders(plan, uri)
         with folder.claimed(), closing(Ledger(folder.ledger)) as ledger:
-            standing = prepare_folder(plan, folder, ledger, options.refresh)
+            standing = prepare_folder(
+                plan, folder, ledger, options.refresh, partial(_try_services, folder, orders, options.address)
+            )
             for line in describe(standing):
                 progress.say(line)
-            with Tracker(folder, tracking_orders(plan, uri)) as tracker:
+            with Tracker(folder, orders) as tracker:
                 if standing.pending:
                     from voxtune.pipeline.training import train  # Ray: only once the input is known to be good
 
@@ -76,6 +80,18 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
                 write_report(Results(folder.root))
                 tracker.finish(progress)
     return Results(folder.root)
+
+
+def _try_services(folder: Folder, orders: Orders, address: str | None) -> None:
+    """A mistyped address must not cost the results that a refresh is about to discard."""
+    if address is not None:
+        from voxtune.search import cluster
+
+        with cluster.connected(address):
+            pass
+    if orders.uri is not None:
+        with Tracker(folder, orders.model_copy(update={"only_connect": True})) as tracker:
+            tracker.wait_ready()
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from voxtune.pipeline.resolved import model_card
 from voxtune.progress import Progress
 from voxtune.search import cluster
 from voxtune.search.schedule import Schedule, Services, fits_left
+from voxtune.search.slots import count_slots, run_each, shape_of
 from voxtune.search.tuner import run_schedule
 from voxtune.search.worker import InStore
 from voxtune.study.cells import Cell, PlannedDataset
@@ -45,12 +46,12 @@ def train(
 
     with cluster.connected(address, cpus):
         by_shape: dict[Resources, list[Cell]] = defaultdict(list)
-        shapes = {wanted: cluster.shape_of(wanted) for wanted in {c.configured.method.resources for c in cells}}
+        shapes = {wanted: shape_of(wanted) for wanted in {c.configured.method.resources for c in cells}}
         for cell in cells:
             by_shape[shapes[cell.configured.method.resources]].append(cell)
-        slots = {shape: cluster.count_slots(shape, workers) for shape in by_shape}
+        slots = {shape: count_slots(shape, workers) for shape in by_shape}
         before_work()
-        tables = _share_features(cells, cache, cluster.count_slots(Resources(), workers), progress)
+        tables = _share_features(cells, cache, count_slots(Resources(), workers), progress)
         done = ledger.trial_counts()
         with progress.step("Training", sum(fits_left(c, done.get(c.id, 0)) for c in cells), "fits") as step:
             services = Services(ledger, Cache(folder.stages), InStore.put, tables, save_model, step.advance)
@@ -70,7 +71,7 @@ def _share_features(
     for (dataset, representation), needs_pool in users.items():
         corpus, grid = dataset.corpus, dataset.study.protocol.grid
         n_recordings = len(corpus.recordings) if any(needs_pool.values()) else corpus.n_scored
-        run = partial(cluster.run_each, slots=slots)
+        run = partial(run_each, slots=slots)
         table = InStore.put(build_table(corpus, n_recordings, representation, grid, cache, run, progress))
         tables |= {(dataset.name, method): table for method in needs_pool}
     return tables

@@ -55,9 +55,10 @@ def make_splits(corpus: Corpus, protocol: Protocol) -> Splits:
     def fold(repeat: int, number: int, held: Mask) -> Fold:
         candidates = np.flatnonzero(~held[:n_scored])
         if missing := sorted(set(range(len(corpus.classes))) - set(np.unique(labels[candidates]))):
+            rows = some([str(row) for row in corpus.scored["row"][corpus.labels == missing[0]]])
             raise InputError(
-                f"{corpus.manifest}: fold {number} would train without class {corpus.classes[missing[0]]!r}. "
-                "Each class needs speakers in two folds or more; add some, or leave the class out."
+                f"{corpus.manifest}: fold {number} would train without class {corpus.classes[missing[0]]!r} "
+                f"(row {rows}). Each class needs speakers in two folds; mend the label, add some, or leave it out."
             )
         seed = derive_seed(protocol.seed, "budgets", repeat, number)
         at_prevalence = protocol.budget_balance == "prevalence"

@@ -1,25 +1,25 @@
-"""Starting or joining Ray, quietly, and finding how many trials it can hold."""
+"""Starting or joining Ray, quietly."""
 
 import logging
 import os
+import re
 import secrets
+import signal
+import socket
 import tempfile
+import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from unittest import mock
 
 import ray
 from ray._private import ray_constants
 
-from voxtune.errors import VoxtuneError
-from voxtune.method.base import Resources
-from voxtune.search.worker import REAL_HOME, call
-
-T = TypeVar("T")
+from voxtune.errors import InputError, VoxtuneError
+from voxtune.search.worker import REAL_HOME
 
 _ALWAYS = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -50,12 +50,47 @@ def connected(address: str | None, cpus: int | None = None) -> Iterator[None]:
         if address is None:
             _start_private(stack, cpus)
         else:
-            stack.callback(ray.shutdown)
-            try:
-                ray.init(address, log_to_driver=False, configure_logging=False)
-            except Exception as error:
-                raise VoxtuneError(f"cannot join Ray at {address}: {error}") from error
+            _join(stack, address)
         yield
+
+
+def _join(stack: ExitStack, address: str) -> None:
+    if address != "auto":
+        _knock(address)
+    stack.callback(ray.shutdown)
+    try:
+        with _signals_held():
+            ray.init(address, log_to_driver=False, configure_logging=False)
+    except Exception as error:
+        raise VoxtuneError(f"cannot join Ray at {address}: {error}") from error
+
+
+def _knock(address: str) -> None:
+    """Ray would try a dead address for many minutes, deaf to Ctrl-C."""
+    if not (parts := re.fullmatch(r"\[?([^/]+?)]?:(\d{1,5})", address)):
+        raise InputError(f"the Ray address is {address!r}; give the head's HOST:PORT (usually 6379), or auto")
+    try:
+        socket.create_connection((parts[1], int(parts[2])), timeout=10).close()
+    except OSError as error:
+        raise VoxtuneError(f"no Ray answers at {address} ({error}); check the address and the cluster") from error
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """Deliver Ctrl-C and SIGTERM afterwards, to the caller's own handlers.
+
+    Ray crashes at exit if its start is interrupted, and it replaces the handler of SIGTERM.
+    """
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    caught: list[int] = []
+    handlers = {number: signal.signal(number, lambda number, _: caught.append(number)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if caught:
+            signal.raise_signal(caught[0])
 
 
 def _start_private(stack: ExitStack, cpus: int | None) -> None:
@@ -75,7 +110,7 @@ def _start_private(stack: ExitStack, cpus: int | None) -> None:
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN", _TOKEN),
     }
-    with environment(private):
+    with environment(private), _signals_held():
         ray.init(
             "local",
             num_cpus=cpus,
@@ -99,35 +134,3 @@ def _quiet() -> Iterator[None]:
     finally:
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)
-
-
-def shape_of(wanted: Resources) -> Resources:
-    """What a trial holds here: its share of a GPU only if the cluster has any."""
-    return wanted if ray.cluster_resources().get("GPU") else replace(wanted, gpus=0.0)
-
-
-def count_slots(shape: Resources, workers: int | None) -> int:
-    """How many trials of this shape run at once."""
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
-    slots = sum(
-        int(min(node.get("CPU", 0) / shape.cpus, node.get("GPU", 0) / shape.gpus if shape.gpus else float("inf")))
-        for node in nodes
-    )
-    if not slots:
-        raise VoxtuneError(f"a trial needs {shape.cpus} CPUs and {shape.gpus} GPUs, and no node has them")
-    return min(slots, workers or slots)
-
-
-def run_each(work: Iterable[Callable[[], T]], slots: int) -> Iterator[T]:
-    """Results as they come. Work is drawn only as it is needed, so memory stays flat."""
-    remote: Any = ray.remote(call)
-    running: list[Any] = []
-    try:
-        for piece in work:
-            running.append(remote.remote(piece))
-            if len(running) >= 2 * slots:
-                (finished,), running = ray.wait(running)
-                yield ray.get(finished)
-        yield from map(ray.get, running)
-    except ray.exceptions.RayError as error:
-        raise VoxtuneError(f"feature extraction failed: {error}") from error

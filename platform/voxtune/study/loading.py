@@ -82,6 +82,9 @@ def _explain(error: ErrorDetails) -> str:
     location = [str(part) for part in error["loc"]]
     key = ".".join(location)
     if error["type"] == "extra_forbidden":
+        homes = [name for name, section in SECTIONS.items() if location[-1] in section.model_fields]
+        if homes:
+            return f"unknown key `{key}`; `{location[-1]}` belongs under `{homes[0]}`"
         section = SECTIONS[location[0]] if location[1:] else Study
         return f"unknown key `{key}`; {suggest(location[-1], section.model_fields)}"
     if error["type"] == "missing":

@@ -9,7 +9,7 @@ from pydantic import FiniteFloat, TypeAdapter, ValidationError
 from voxtune.errors import InputError, suggest
 from voxtune.features.representation import Representation
 from voxtune.method.base import Method
-from voxtune.method.discovery import load_method, method_names
+from voxtune.method.discovery import installed_methods, load_method
 from voxtune.method.space import Choice, Dimension, Fixed, Integer, LogUniform, Range, Space, Uniform, Value
 from voxtune.study.schema import MethodEntry, Study
 
@@ -36,8 +36,10 @@ class Configured:
 
 
 def configure_methods(study: Study) -> list[Configured]:
-    defaults = (name for name in method_names() if load_method(name).in_default_study)
-    return [_configure(entry) for entry in study.methods or [MethodEntry.model_validate(n) for n in defaults]]
+    entries = study.methods or [
+        MethodEntry.model_validate(name) for name, method in installed_methods().items() if method.in_default_study
+    ]
+    return [_configure(entry) for entry in entries]
 
 
 def written(dimension: Dimension) -> object:

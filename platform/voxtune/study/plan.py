@@ -88,7 +88,10 @@ def _cells(
     if reason := _misfit(dataset, configured):
         skipped.append(Skipped(dataset.name, configured.name, reason))
         return []
-    shared = method_fingerprint(dataset, configured)
+    try:
+        shared = method_fingerprint(dataset, configured)
+    except InputError as error:  # it reads the columns that the method takes
+        raise InputError(f"{dataset.corpus.manifest}: {error}") from error
     unit = "segments" if isinstance(configured.features, Segmented) else "recordings"
     cells = []
     for what, own in draws.items():

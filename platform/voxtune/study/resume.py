@@ -22,7 +22,7 @@ class Standing:
     failed: frozenset[CellId]  # these are tried again
     trials_done: dict[CellId, int]
     stale: frozenset[CellId]
-    changes: list[str]  # a line for each method with stale cells
+    changes: list[str]  # a line for each method whose stale cells hold results
     unused: int  # cells that the folder keeps and the study no longer asks for
 
     @property
@@ -61,13 +61,15 @@ def take_stock(plan: Plan, ledger: Ledger | None) -> Standing:
     changed |= {i: {FOLDS} for i in stored.keys() - planned.keys() - changed.keys() if i[:2] in refolded}
     valid = {cell_id: stored[cell_id].uid for cell_id in stored.keys() & planned.keys() - changed.keys()}
     errors, counts = {outcome.uid: outcome.error for _, outcome in ledger.outcomes()}, ledger.trial_counts()
+    # A cell that failed, or has only begun, has nothing to protect.
+    at_stake = {i: parts for i, parts in changed.items() if not errors.get(stored[i].uid) and counts.get(i)}
     return Standing(
         plan,
         done=frozenset(i for i, uid in valid.items() if errors.get(uid) == ""),
         failed=frozenset(i for i, uid in valid.items() if errors.get(uid)),
         trials_done={cell_id: counts.get(cell_id, 0) for cell_id in valid},
         stale=frozenset(changed),
-        changes=_describe(changed, plan, ledger),
+        changes=_describe(at_stake, plan, ledger),
         unused=len(stored.keys() - planned.keys() - changed.keys()),
     )
 
@@ -83,15 +85,14 @@ def _differences(old: dict[str, str], new: dict[str, str]) -> set[str]:
 
 
 def _describe(changed: dict[CellId, set[str]], plan: Plan, ledger: Ledger) -> list[str]:
-    by_method: dict[tuple[str, str], list[set[str]]] = defaultdict(list)
+    by_method: dict[tuple[str, str], set[str]] = defaultdict(set)
     for cell_id, parts in changed.items():
-        by_method[cell_id.dataset, cell_id.method].append(parts)
+        by_method[cell_id.dataset, cell_id.method] |= parts
     lines = []
-    for (name, method), cells in sorted(by_method.items()):
-        parts = set().union(*cells)
+    for (name, method), parts in sorted(by_method.items()):
         if DATA in parts:
             old, new = ledger.rows(name), row_digests(next(d for d in plan.datasets if d.name == name))
             if items := sorted(item for item in old.keys() | new.keys() if old.get(item) != new.get(item)):
                 parts = parts - {DATA} | {f"{DATA} ({some(items, 3)})"}
-        lines.append(f"{name} / {method}, {len(cells)} cells: a change in {'; '.join(sorted(parts))}")
+        lines.append(f"{name} / {method}: a change in {'; '.join(sorted(parts))}")
     return lines

@@ -41,16 +41,18 @@ def serve_ui(root: Path | None, port: int | None) -> NoReturn:
         raise InputError(f"{folder.root} has no mlflow.db, so it was tracked on a server; open that server's page")
     follow_folder(folder)
     port = _free_port([port] if port else _USUAL_PORTS)
-    print(f"MLflow for {folder.root} is starting (Ctrl-C stops it). The methods' curves are at:")
+    print(f"MLflow for {folder.root} is starting (Ctrl-C stops it; log: {folder.ui_log}). The curves are at:")
     print(f"http://{_HOST}:{port}/{_curves_page(folder)}", flush=True)
     options = {"backend-store-uri": EMBEDDED_URI, "host": _HOST, "port": port, "workers": 1}
     # Under uvicorn, MLflow also serves an assistant that runs commands for any user of this machine.
     options["gunicorn-opts"] = "--log-level warning"
     command = [sys.executable, "-P", "-m", "mlflow", "server", *(f"--{name}={v}" for name, v in options.items())]
+    folder.state.mkdir(exist_ok=True)
+    with folder.ui_log.open("w") as log:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(log.fileno(), stream.fileno())
     os.chdir(folder.root)
-    os.execve(
-        sys.executable, command, mlflow_environment() | {"MLFLOW_LOGGING_LEVEL": "WARNING", "PYTHONWARNINGS": "ignore"}
-    )
+    os.execve(sys.executable, command, mlflow_environment())
 
 
 def _curves_page(folder: Folder) -> str:

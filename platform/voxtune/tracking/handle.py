@@ -12,14 +12,14 @@ from typing import Self
 from voxtune.errors import VoxtuneError
 from voxtune.folder.layout import Folder
 from voxtune.progress import Progress
-from voxtune.tracking.orders import FINISH, Notice, Orders, mlflow_environment
+from voxtune.tracking.orders import FINISH, Notice, Orders, mlflow_environment, without_passwords
 
 _SECONDS_TO_CLOSE_RUNS = 15
 
 
 class Tracker:
     def __init__(self, folder: Folder, orders: Orders) -> None:
-        self._folder = folder
+        self._folder, self._where = folder, f" at {without_passwords(orders.uri)}" if orders.uri else ""
         with folder.tracking_log.open("a") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "voxtune.tracking.writer", folder.root.absolute()],
@@ -46,11 +46,13 @@ class Tracker:
         """Fail now, not after the training, if MLflow cannot be reached."""
         notice = self._receive()
         if notice is None or not notice.ready:
-            raise VoxtuneError(f"MLflow cannot be used: {self._reason(notice)}")
+            raise VoxtuneError(
+                f"MLflow{self._where} cannot be used: {self._reason(notice)}\nMend that, or change --tracking-uri."
+            )
 
     def finish(self, progress: Progress) -> None:
         """Wait until MLflow has everything, the folder's curves and models included."""
-        progress.say("Sending the results to MLflow")
+        progress.say(f"Sending the results to MLflow{self._where}")
         self._send(FINISH)
         while (notice := self._receive()) is not None and not notice.error:
             if notice.say:

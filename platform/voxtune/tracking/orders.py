@@ -1,6 +1,7 @@
 """What the run tells the tracking process, and how that process is set up. Nothing here imports MLflow."""
 
 import os
+import re
 from typing import Any
 
 from pydantic import BaseModel
@@ -34,6 +35,7 @@ class Orders(BaseModel):
     upload_training_data: bool
     datasets: dict[str, DatasetOrder]
     methods: list[MethodOrder]
+    only_connect: bool = False
 
     @property
     def is_remote(self) -> bool:
@@ -55,6 +57,10 @@ def resolve_uri(given: str | None) -> str | None:
     if uri is not None and (uri.startswith("file:") or ("://" not in uri and uri != "databricks")):
         raise InputError("the tracking URI must be a server or a database, such as http://host:5000 or sqlite:///my.db")
     return uri
+
+
+def without_passwords(text: str) -> str:
+    return re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1:***@", text)
 
 
 def mlflow_environment() -> dict[str, str]:

@@ -15,7 +15,7 @@ from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.tracking.mirror import Mirror
 from voxtune.tracking.models import package_models
-from voxtune.tracking.orders import FINISH, Notice, Orders
+from voxtune.tracking.orders import FINISH, Notice, Orders, without_passwords
 from voxtune.tracking.store import open_runs
 
 _POLL_SECONDS = 0.5
@@ -35,6 +35,10 @@ class Writer:
         self._ended.set()
 
     def serve(self) -> None:
+        if self._orders.only_connect:
+            open_runs(self._folder, self._orders)
+            self.notify(Notice(ready=True))
+            return
         mirror: Mirror | None = self._connect()
         self.notify(Notice(ready=True))
         while not self._ended.wait(_POLL_SECONDS if mirror else _RETRY_SECONDS):
@@ -42,7 +46,7 @@ class Writer:
                 mirror = mirror or self._connect()
                 mirror.follow(self._ended)
             except Exception:  # whatever was lost is found again by comparing afresh
-                print(_without_passwords(traceback.format_exc()), file=sys.stderr)
+                print(without_passwords(traceback.format_exc()), file=sys.stderr)
                 mirror = None
         try:
             if not self._abandoned.is_set():
@@ -65,10 +69,6 @@ class Writer:
         self._ledger.close()
 
 
-def _without_passwords(text: str) -> str:
-    return re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1:***@", text)
-
-
 def main() -> int:
     notices = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # MLflow prints a link for every run
@@ -79,8 +79,9 @@ def main() -> int:
         with FileLock(folder.state / "tracking.lock"):  # a killed run's writer may still be closing its runs
             writer.serve()
     except Exception as error:
-        print(_without_passwords(traceback.format_exc()), file=sys.stderr)
-        writer.notify(Notice(error=_without_passwords(str(error).partition("\n")[0])[:400] or repr(error)))
+        print(without_passwords(traceback.format_exc()), file=sys.stderr)
+        summary = re.split(r"\n| with exception ", str(error))[0]
+        writer.notify(Notice(error=without_passwords(summary)[:400] or repr(error)))
         return 1
     finally:
         writer.close()
