@@ -19,7 +19,7 @@ from voxtune.files import replacing
 RATE_HZ = 16_000
 _FORMANTS_HZ = np.array([730.0, 1150.0, 2500.0, 3450.0])  # an adult male /a/
 _BANDWIDTHS_HZ = np.array([80.0, 95.0, 130.0, 180.0])
-_CLASS_DISTANCE = 2.2  # in standard deviations of severity: no classifier can pass 86%
+_CLASS_DISTANCE = 2.2  # in standard deviations of severity: the best possible classifier averages 86%
 
 
 @dataclass(frozen=True)
