@@ -84,13 +84,16 @@ def test_a_prediction_depends_on_its_own_recording_alone(case, fitted):
     np.testing.assert_array_equal(np.concatenate(alone), case.predict(fitted))
 
 
-def test_probabilities_assume_equal_priors(case):
-    """With nothing to learn, a class with a sixth of the speakers gets nearer to a half than to a sixth."""
+def test_probabilities_assume_equal_priors(case, request):
+    """With nothing to learn, a class with a sixth of the speakers still gets about half."""
     shares = []
     for turn in range(6):
         uninformative = replace(case.train, labels=(case.train.speaker % 6 == turn).astype(int))
         shares.append(case.predict(case.fit(uninformative))[:, 1].mean())
     assert abs(np.mean(shares) - 1 / 2) < min(abs(np.mean(shares) - prior) for prior in (1 / 6, 5 / 6))
+    if case.method is load_method("cnn"):
+        request.applymarker(pytest.mark.xfail(reason="it memorises the rare class's speakers", strict=True))
+    assert np.mean(shares) == pytest.approx(0.5, abs=0.12)
 
 
 def test_it_fits_one_speaker_a_class(case):
