@@ -12,8 +12,9 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from common import Fits
+from voxtune.folder.records import CellId
 
-CELL = ["dataset", "method", "budget", "repeat", "fold"]
+CELL = CellId._fields
 fits = {}  # inherited by the forked workers
 
 

@@ -4,21 +4,14 @@ import signal
 import subprocess
 from contextlib import closing, contextmanager, suppress
 
-import pandas as pd
 import psutil
 import yaml
 from mlflow.entities import ViewType
 
 from support.commands import VOXTUNE, embedded_client, environment, free_port, runs_by_kind, voxtune, wait_until
-from support.studies import write_study
+from support.studies import assert_same_numbers, write_study
 from voxtune import Results
 from voxtune.folder.ledger import Ledger
-
-
-def assert_same_numbers(results, expected):
-    for name in ("predictions", "segments", "curves"):
-        pd.testing.assert_frame_equal(getattr(results, name), getattr(expected, name), check_exact=True)
-    pd.testing.assert_frame_equal(*(r.trials.drop(columns="seconds") for r in (results, expected)), check_exact=True)
 
 
 def saved_trials(out):

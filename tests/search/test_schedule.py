@@ -5,14 +5,9 @@ import pandas as pd
 import pytest
 
 from support.in_process import plan_of, run_in_process
-from support.studies import SMALL_SPECTROGRAM, copy_corpus, small_study
+from support.studies import SMALL_SPECTROGRAM, assert_same_numbers, copy_corpus, small_study
 
 METHODS = ["demographics", {"method": "svm", "features": SMALL_SPECTROGRAM}]
-
-
-def assert_same_numbers(first, second):
-    pd.testing.assert_frame_equal(first.predictions, second.predictions, check_exact=True)
-    pd.testing.assert_frame_equal(*(r.trials.drop(columns="seconds") for r in (first, second)), check_exact=True)
 
 
 @pytest.fixture(scope="module")

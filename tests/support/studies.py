@@ -1,4 +1,4 @@
-"""Small studies, and edited copies of a corpus."""
+"""Small studies, edited copies of a corpus, and comparing results."""
 
 import shutil
 from pathlib import Path
@@ -39,3 +39,9 @@ def copy_corpus(manifest, folder, edit=lambda table: table):
     shutil.copytree(manifest.parent, folder)
     edit(pd.read_csv(manifest, dtype=str)).to_csv(folder / manifest.name, index=False)
     return folder / manifest.name
+
+
+def assert_same_numbers(results, expected):
+    for name in ("predictions", "segments", "curves"):
+        pd.testing.assert_frame_equal(getattr(results, name), getattr(expected, name), check_exact=True)
+    pd.testing.assert_frame_equal(*(r.trials.drop(columns="seconds") for r in (results, expected)), check_exact=True)

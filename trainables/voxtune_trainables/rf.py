@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,24 +69,26 @@ class RandomForest(Method):
         # A split scans one feature over many samples, which is contiguous in column order.
         values = np.ascontiguousarray(labelled.values().reshape(len(labelled), -1).T).astype(np.float32).T
         rng, trees = np.random.default_rng(context.seed), []
+        bootstraps = _balanced_bootstraps(labelled, rng)
         for _ in range(params["trees"]):
             tree = DecisionTreeClassifier(
                 max_depth=params["depth"], max_features="sqrt", random_state=int(rng.integers(2**31))
             )
-            trees.append(tree.fit(values, labelled.labels, _balanced_bootstrap(labelled, rng), check_input=False))
+            trees.append(tree.fit(values, labelled.labels, next(bootstraps), check_input=False))
         return FittedForest.of(trees)
 
 
-def _balanced_bootstrap(labelled: Labelled, rng: np.random.Generator) -> Ints:
-    """(n,) how often each sample is drawn: as many of each class, from as many speakers.
+def _balanced_bootstraps(labelled: Labelled, rng: np.random.Generator) -> Iterator[Ints]:
+    """For each tree, (n,) how often each sample is drawn: as many of each class, from as many speakers.
 
     Trees memorise speakers, so under class weights alone a new voice would lean to the class with more of them.
     """
     classes = [np.flatnonzero(labelled.labels == label) for label in range(labelled.n_classes)]
     groups = [np.unique(labelled.group[rows]) for rows in classes]
     n_groups, n_draws = min(map(len, groups)), min(map(len, classes))
-    drawn = [
-        rng.choice(rows[np.isin(labelled.group[rows], rng.choice(own, n_groups, replace=False))], n_draws)
-        for rows, own in zip(classes, groups, strict=True)
-    ]
-    return np.bincount(np.concatenate(drawn), minlength=len(labelled))
+    while True:
+        drawn = [
+            rng.choice(rows[np.isin(labelled.group[rows], rng.choice(own, n_groups, replace=False))], n_draws)
+            for rows, own in zip(classes, groups, strict=True)
+        ]
+        yield np.bincount(np.concatenate(drawn), minlength=len(labelled))

@@ -111,7 +111,7 @@ def load_corpus(
         [
             f"{manifest} row {row}: {item} {error}"
             for row, item, error in zip(rows["row"], rows["item"], found, strict=True)
-            if isinstance(error, InputError)
+            if isinstance(error, str)
         ]
     )
     recordings = rows.join(pd.DataFrame(asdict(info) for info in found if isinstance(info, AudioInfo)))
@@ -137,12 +137,14 @@ def _matches(table: pd.DataFrame, wanted: Filter, where: str) -> Mask:
     return selected
 
 
-def _describe_all(items: Iterable[str], manifest: Path, cache: Cache) -> list[AudioInfo | InputError]:
-    def attempt(item: str) -> AudioInfo | InputError:
+def _describe_all(items: Iterable[str], manifest: Path, cache: Cache) -> list[AudioInfo | str]:
+    """Each file's description, or what is wrong with it."""
+
+    def attempt(item: str) -> AudioInfo | str:
         try:
             return describe(manifest.parent / item, cache)
         except InputError as error:
-            return InputError(str(error))  # without its traceback, which holds the file's bytes
+            return str(error)
 
     with ThreadPoolExecutor(min(16, os.cpu_count() or 1)) as threads:
         return list(threads.map(attempt, items))

@@ -4,8 +4,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
+from voxtune.arrays import as_numbers
 from voxtune.method.base import Classifier
 
 _FILE = "classifier.safetensors"
@@ -18,10 +17,8 @@ class ArrayClassifier(Classifier):
     def save(self, folder: Path) -> None:
         from safetensors.numpy import save_file  # training alone does not need it
 
-        names = [field.name for field in fields(self) if not field.name.startswith("_")]
-        arrays = {name: np.asarray(getattr(self, name), order="C") for name in names}
-        if others := [name for name, array in arrays.items() if array.dtype.kind not in "biuf"]:
-            raise TypeError(f"the field {others[0]!r} is not numbers; keep its arrays, or write `save` and `load`")
+        values = {field.name: getattr(self, field.name) for field in fields(self) if not field.name.startswith("_")}
+        arrays = as_numbers(values, "the field {!r} is not numbers; keep its arrays, or write `save` and `load`")
         save_file(arrays, folder / _FILE)
 
     @classmethod

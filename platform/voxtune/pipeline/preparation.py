@@ -8,6 +8,7 @@ from voxtune.errors import InputError, some
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.folder.models import DATA
+from voxtune.folder.records import CellId
 from voxtune.pipeline.describe import stale_message
 from voxtune.pipeline.resolved import write_study
 from voxtune.study.fingerprint import row_digests
@@ -22,7 +23,8 @@ def prepare_folder(
     standing = take_stock(plan, ledger)
     if standing.changes and not refresh:
         raise InputError(stale_message(standing, folder))
-    held = {cell_id.dataset for cell_id in ledger.cells()}
+    stored = ledger.cells()
+    held = {cell_id.dataset for cell_id in stored}
     if held and held.isdisjoint(plan.study.datasets) and not refresh:
         raise InputError(
             f"{folder.root} holds a study of {some(sorted(held))}. "
@@ -30,7 +32,7 @@ def prepare_folder(
         )
     if standing.changes:
         before_discarding()
-    _shelve_models(plan, folder, ledger)
+    _shelve_models(plan, folder, [cell_id for cell_id in stored if cell_id.is_final])
     if standing.stale:
         for path in folder.derived:
             path.unlink(missing_ok=True)
@@ -49,12 +51,12 @@ def prepare_folder(
     return take_stock(plan, ledger)
 
 
-def _shelve_models(plan: Plan, folder: Folder, ledger: Ledger) -> None:
+def _shelve_models(plan: Plan, folder: Folder, models: list[CellId]) -> None:
     """Nothing checks a model that has left the study against the data, so it must not lie among the current ones."""
     planned = {cell.id for cell in plan.cells}
-    for cell_id in ledger.cells():
+    for cell_id in models:
         shown, shelved = folder.model(*cell_id[:2]), folder.shelved_model(*cell_id[:2])
         source, target = (shelved, shown) if cell_id in planned else (shown, shelved)
-        if cell_id.is_final and source.exists():
+        if source.exists():
             shutil.rmtree(target, ignore_errors=True)
             os.renames(source, target)

@@ -10,7 +10,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from voxtune.arrays import Floats, Ints, Mask
+from voxtune.arrays import Floats, Ints, Mask, as_numbers
 from voxtune.features.table import FeatureTable
 from voxtune.method import handing
 from voxtune.method.base import Arrays, Classifier, Context, Method
@@ -76,10 +76,7 @@ class Prepare(Job):
 
     def _run(self, context: Context) -> Reply:
         prepared = self.method().prepare(handing.as_unlabelled(self.table.get(), self.units), self.params, context)
-        arrays = {name: np.asarray(array) for name, array in prepared.items()}
-        if others := [name for name, array in arrays.items() if array.dtype.kind not in "biuf"]:
-            raise TypeError(f"a stage gives arrays of numbers, and {others[0]!r} is not one")
-        return Reply(arrays=arrays)
+        return Reply(arrays=as_numbers(prepared, "a stage gives arrays of numbers, and {!r} is not one"))
 
 
 @dataclass(frozen=True)
