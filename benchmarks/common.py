@@ -67,7 +67,8 @@ class Fits:
         draw, splits, method = cell.draw, cell.draw.dataset.splits, cell.configured.method
         table, prepared = Here(self.table), None
         if method.stage:
-            prepared = Here(checked(Prepare(method, table, {}, cell.stage_seed, cell.stage_units)).arrays)
+            over = method.stage.over
+            prepared = Here(checked(Prepare(method, table, {}, cell.stage_seed(over), cell.stage_units(over))).arrays)
         training = Training(splits.units[draw.labelled], splits.labels[draw.labelled], draw.inner, splits.units[:0])
         return CellFits(method, table, cell.seed, Here(training), prepared, splits.units[draw.fold.test])
 
@@ -91,7 +92,7 @@ class CellFits:
 
 
 def checked(job):
-    reply = job.run("cpu")
+    reply = job.run()
     if reply.error:
         raise RuntimeError(reply.error)
     return reply

@@ -9,8 +9,8 @@ from voxtune.method.discovery import installed_methods
 from voxtune.pipeline.steps import Options, dry_run, run_study
 from voxtune.progress import Progress
 from voxtune.results.saved import Results as Results
+from voxtune.study.configured import written
 from voxtune.study.loading import Source, load_study
-from voxtune.study.overrides import written
 
 Location = str | os.PathLike[str]
 DEMO_FOLDER = Path("runs", "synthetic-demo")
@@ -20,6 +20,7 @@ def run(
     study: Source,
     out: Location | None = None,
     *,
+    manifest: Location | None = None,
     workers: int | None = None,
     address: str | None = None,
     tracking_uri: str | None = None,
@@ -29,15 +30,15 @@ def run(
     """Run or resume a study. Failed cells do not raise: they are in the results' `failures`."""
     options = Options(None if out is None else Path(out), workers, address, tracking_uri, refresh)
     shown = Progress(progress)
-    results = run_study(load_study(study), options, shown)
+    results = run_study(load_study(study, manifest), options, shown)
     for failure in results.failures:
         shown.say(f"Failed: {failure}")
     return results
 
 
-def plan(study: Source, out: Location | None = None) -> pd.DataFrame:
+def plan(study: Source, out: Location | None = None, *, manifest: Location | None = None) -> pd.DataFrame:
     """A row for each cell that `run` would compute or keep. `attrs["skipped"]` says what is left out."""
-    standing = dry_run(load_study(study), Options(None if out is None else Path(out)))
+    standing = dry_run(load_study(study, manifest), Options(None if out is None else Path(out)))
     table = standing.table()
     table.attrs["skipped"] = [str(skipped) for skipped in standing.plan.skipped]
     return table
@@ -77,6 +78,7 @@ def methods() -> pd.DataFrame:
             "features": repr(method.features),
             "space": {key: written(dimension) for key, dimension in method.space.items()},
             "presets": {key: dict(params) for key, params in method.presets.items()},
+            "twin": method.twin,
             "cpus": method.resources.cpus,
             "gpus": method.resources.gpus,
             "default": method.in_default_study,

@@ -10,6 +10,7 @@ Array = NDArray[Any]
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+Arrays = Mapping[str, Array]
 
 
 def as_numbers(values: Mapping[str, object], complaint: str) -> dict[str, Array]:

@@ -9,6 +9,7 @@ from voxtune.features.extraction import build_table
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.folder.models import write_model
+from voxtune.pipeline.pictures import write_pictures
 from voxtune.pipeline.preparation import prepare_folder
 from voxtune.pipeline.resolved import model_card, write_study
 from voxtune.pipeline.tables import write_tables
@@ -44,13 +45,14 @@ def table_of(dataset, features):
 def run_in_process(study, out, slots=1, order_seed=0, stop_after=None):
     """The results; or None if `stop_after` jobs end the run early, losing those in flight."""
     plan, folder, order = plan_of(study), Folder(out), random.Random(order_seed)
-    tables = {(d.name, m.name): Here(table_of(d, m.features)) for d in plan.datasets for m in plan.methods}
+    tables = {(d.name, f): Here(table_of(d, f)) for d in plan.datasets for m in plan.methods for f in m.all_features}
 
     def save_model(cell, params, files):
         write_model(folder.model(*cell.id[:2]), model_card(cell, params), files)
 
     with folder.claimed(), closing(Ledger(folder.ledger)) as ledger:
-        services = Services(ledger, Cache(folder.stages), Here, tables, save_model, lambda count: None)
+        stores = Cache(folder.stages), Cache(folder.checkpoints)
+        services = Services(ledger, *stores, Here, tables, save_model, lambda count: None)
         schedule = Schedule(prepare_folder(plan, folder, ledger, False, lambda: None).pending, services)
         running, ended = [], 0
         while True:
@@ -61,9 +63,10 @@ def run_in_process(study, out, slots=1, order_seed=0, stop_after=None):
             if ended == stop_after:
                 return None
             ticket = running.pop(order.randrange(len(running)))
-            schedule.record(ticket, ticket.job.run("cpu"))
+            schedule.record(ticket, ticket.job.run())
             ended += 1
         write_study(plan, folder)
         write_tables(plan, ledger, folder)
+        write_pictures(plan, ledger, folder)
     write_report(Results(out))
     return Results(out)

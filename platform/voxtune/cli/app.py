@@ -54,6 +54,7 @@ def demo(
 def run(
     study: Annotated[Path, typer.Argument(help="A study (.yaml), or a manifest (.csv) for the default study.")],
     out: Annotated[Path | None, typer.Option(help="The output folder. Default: runs/NAME.")] = None,
+    manifest: Annotated[Path | None, typer.Option(help="Run the study on this corpus, in place of its own.")] = None,
     workers: Workers = None,
     address: Annotated[str | None, typer.Option(help="A Ray cluster to join. Default: a private one.")] = None,
     tracking_uri: Annotated[
@@ -66,10 +67,12 @@ def run(
     from voxtune.cli.display import show_plan, show_results
 
     if dry_run:
-        show_plan(study, out)
+        show_plan(study, out, manifest)
         return
     with _resumable():
-        results = voxtune.run(study, out, workers=workers, address=address, tracking_uri=tracking_uri, refresh=refresh)
+        results = voxtune.run(
+            study, out, manifest=manifest, workers=workers, address=address, tracking_uri=tracking_uri, refresh=refresh
+        )
     raise typer.Exit(show_results(results))
 
 
@@ -107,7 +110,7 @@ def _resumable() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        print("Interrupted. Finished trials are kept: run the same command to resume.", file=sys.stderr)
+        print("Interrupted. Finished trials and checkpoints are kept: run the same command to resume.", file=sys.stderr)
         raise typer.Exit(130) from None
 
 

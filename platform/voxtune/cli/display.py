@@ -35,8 +35,8 @@ def show_results(results: Results) -> int:
     return 1 if failures else 0
 
 
-def show_plan(source: Path, out: Path | None) -> None:
-    study, options = load_study(source), Options(out)
+def show_plan(source: Path, out: Path | None, manifest: Path | None) -> None:
+    study, options = load_study(source, manifest), Options(out)
     standing = dry_run(study, options)
     cells = standing.table()
     cells["budget"] = cells["budget"].mask(cells["final_model"], "final model")
@@ -59,9 +59,11 @@ def show_methods(methods: pd.DataFrame) -> None:
             "features": row["features"],
             "a trial": f"{row['cpus']} CPU{gpu}",
         }
+        if isinstance(row["twin"], str):
+            lines["supervised twin"] = row["twin"]
         lines |= {f"params.{name}": _inline(dimension) for name, dimension in row["space"].items()}
         lines |= {f"preset {name}": _inline(params) for name, params in row["presets"].items()}
-        print(*(f"  {name + ':':<20} {text}" for name, text in lines.items()), "", sep="\n")
+        print(*(f"  {name + ':':<30} {text}" for name, text in lines.items()), "", sep="\n")
 
 
 def _inline(value: object) -> str:

@@ -38,5 +38,8 @@ class Cache:
         with replacing(self._path(key)) as path:
             save_file({name: np.asarray(array, order="C") for name, array in arrays.items()}, path)
 
+    def drop(self, key: str) -> None:
+        self._path(key).unlink(missing_ok=True)
+
     def _path(self, key: str) -> Path:
         return self.root / key[:2] / f"{key}.safetensors"

@@ -1,14 +1,14 @@
 """Computing a corpus's features once, into the cache."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from voxtune.arrays import Array
 from voxtune.data import audio
 from voxtune.data.cache import Cache
 from voxtune.data.corpus import Corpus
 from voxtune.errors import InputError, VoxtuneError
-from voxtune.features.representation import FromAudio, FromColumns, Representation
+from voxtune.features.representation import FromAudio, FromColumns, Representation, Segmented
 from voxtune.features.table import FeatureTable
 from voxtune.hashing import Code, code_of, digest
 from voxtune.progress import Progress
@@ -57,7 +57,11 @@ def build_table(
         features = list(representation.encode(rows)[:, None])
     else:
         assert isinstance(representation, FromAudio)
-        recipe = digest(repr(representation), asdict(code_behind(representation)), corpus.band_rate_hz)
+        # Segments of every length are sliced from the same frames.
+        unsliced = (
+            replace(representation, segment_seconds=0.0) if isinstance(representation, Segmented) else representation
+        )
+        recipe = digest(repr(unsliced), asdict(code_behind(representation)), corpus.band_rate_hz)
         keys = [digest(recipe, audio_hash) for audio_hash in rows["audio_hash"]]
         found = {key: entry["features"] for key in set(keys) if (entry := cache.get(key))}
         missing = {key: row for row, key in enumerate(keys) if key not in found}

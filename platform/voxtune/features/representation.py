@@ -1,13 +1,14 @@
 """The kinds of input that a method can ask for."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from voxtune.arrays import Array, Floats
+from voxtune.protocol.units import SegmentGrid
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +32,16 @@ class FromAudio(Representation, ABC):
 
 @dataclass(frozen=True)
 class Segmented(FromAudio):
-    """Frames over time, (frames, width), from which segments are sliced on the protocol's grid."""
+    """Frames over time, (frames, width), from which segments are sliced."""
+
+    segment_seconds: float = field(default=0.0, kw_only=True)  # 0: as long as the protocol's
+
+    def __post_init__(self) -> None:
+        if self.segment_seconds and not 0.01 <= self.segment_seconds <= 60:
+            raise ValueError("segment_seconds must be 0.01 to 60, or 0 for the protocol's")
+
+    def grid(self, of_protocol: SegmentGrid) -> SegmentGrid:
+        return replace(of_protocol, seconds=self.segment_seconds or of_protocol.seconds)
 
     @property
     @abstractmethod

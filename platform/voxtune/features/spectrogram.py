@@ -1,32 +1,48 @@
-"""The thesis's front end (Trinh 2021, section 4.2): a wide-band linear spectrogram."""
+"""The thesis's front end (Trinh 2021, section 4.2), a wide-band spectrogram, and its mel and cepstral forms."""
 
+import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from scipy import fft
 
-from voxtune.arrays import Array
+from voxtune.arrays import Array, Floats
 from voxtune.features.representation import Segmented, frames_of, hann
 
 if TYPE_CHECKING:
     from voxtune.data.audio import Waveform
 
 LEVELS = 255
-_RANGE_DB = 80
+_SCALES = ("linear", "mel", "mfcc")
 
 
 @dataclass(frozen=True)
 class Spectrogram(Segmented):
-    """Bytes, (frames, window / 2): LEVELS at the recording's peak, and 0 at 80 dB below it."""
+    """Bytes, (frames, bins): LEVELS at the recording's peak, and 0 at RANGE_DB below it.
+
+    The bins are window / 2 frequencies, or `bands` mel bands, or as many of their cepstral coefficients.
+    """
+
+    RANGE_DB: ClassVar[int] = 80
 
     rate_hz: int = 44_100
     window: int = 256
     hop: int = 64
+    scale: str = "linear"
+    bands: int = 32
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not (1000 <= self.rate_hz <= 192_000 and 8 <= self.window <= 8192 and 4 <= self.hop <= 8192):
             raise ValueError("rate_hz must be 1000 to 192000, window 8 to 8192, and hop 4 to 8192")
+        if self.scale not in _SCALES:
+            raise ValueError(f"scale must be one of {', '.join(_SCALES)} (it is {self.scale!r})")
+        if self.scale != "linear" and not 2 <= self.bands <= self._most_bands:
+            raise ValueError(
+                f"a window of {self.window} at {self.rate_hz} Hz can fill 2 to {self._most_bands} mel bands, "
+                f"not {self.bands}; change `bands` or `window`"
+            )
 
     @property
     def frames_per_second(self) -> float:
@@ -34,7 +50,28 @@ class Spectrogram(Segmented):
 
     def extract(self, waveform: "Waveform") -> Array:
         samples = np.pad(waveform.resampled(self.rate_hz).samples, self.window // 2)
-        frames = frames_of(samples, self.window, self.hop) * hann(self.window)
-        magnitude = np.abs(fft.rfft(frames)[:, : self.window // 2])
-        decibels = 20 * np.log10(np.maximum(magnitude / max(magnitude.max(), 1e-30), 10 ** (-_RANGE_DB / 20)))
-        return np.asarray(np.rint(LEVELS * (1 + decibels / _RANGE_DB)), np.uint8)
+        spectra = np.abs(fft.rfft(frames_of(samples, self.window, self.hop) * hann(self.window)))
+        magnitude = spectra[:, : self.window // 2] if self.scale == "linear" else self._in_bands(spectra)
+        decibels = 20 * np.log10(np.maximum(magnitude / max(magnitude.max(), 1e-30), 10 ** (-self.RANGE_DB / 20)))
+        levels = 1 + decibels / self.RANGE_DB
+        return np.asarray(np.rint(LEVELS * (_cepstra(levels) if self.scale == "mfcc" else levels)), np.uint8)
+
+    def _in_bands(self, spectra: Floats) -> Floats:
+        from librosa.filters import mel  # slow to import, and absent from a bare GPU host
+
+        return np.asarray(np.sqrt(spectra**2 @ mel(sr=self.rate_hz, n_fft=self.window, n_mels=self.bands).T))
+
+    @property
+    def _most_bands(self) -> int:
+        """The narrowest band, two steps wide, must hold a bin. Slaney's scale has 15 mel to 1 kHz, then 27 to 6.4."""
+        khz = self.rate_hz / 2000
+        top_mel = 15 * khz if khz < 1 else 15 + 27 * math.log(khz, 6.4)
+        return math.ceil(2 * top_mel * 1000 / 15 / (self.rate_hz / self.window)) - 2
+
+
+def _cepstra(levels: Floats) -> Floats:
+    """The mean level, then each cosine's amplitude about 0.5. The root of its number keeps late ones above rounding."""
+    n_bands = levels.shape[1]
+    cepstra = 0.5 + fft.dct(levels) / n_bands * np.sqrt(np.arange(n_bands))
+    cepstra[:, 0] = levels.mean(axis=1)
+    return np.asarray(cepstra.clip(0, 1))

@@ -19,6 +19,7 @@ class FeatureTable:
     A sample is one row, or a segment of `frames` rows. Overlapping segments share their rows.
     """
 
+    representation: Representation
     rows: Array  # (total rows, width)
     frames: int | None
     starts: Ints  # (samples,) a row
@@ -33,6 +34,7 @@ class FeatureTable:
         """Join each recording's (rows, width) features."""
         frames, step, counts = None, 0.0, np.ones(len(features), np.int64)
         if isinstance(representation, Segmented):
+            grid = representation.grid(grid)
             frames = max(1, round(grid.seconds * representation.frames_per_second))
             step, counts = grid.step_seconds * representation.frames_per_second, grid.counts(seconds)  # type: ignore[assignment]
         recording, segment = expand(counts)
@@ -44,7 +46,7 @@ class FeatureTable:
             rows[origin : origin + min(length, len(array))] = array[:length]
         contents = np.array([int(digest(array, frames)[:15], 16) for array in features])
         starts, ids = origins[recording] + offsets, contents[recording] + offsets
-        return cls(rows, frames, starts, ids, np.cumsum(counts) - counts, counts)
+        return cls(representation, rows, frames, starts, ids, np.cumsum(counts) - counts, counts)
 
     def locate(self, units: Units) -> tuple[Ints, Ints]:
         """The samples of these units, and for each sample its unit. A whole recording gives all of its own."""

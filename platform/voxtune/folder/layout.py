@@ -13,7 +13,8 @@ from voxtune.errors import InputError
 from voxtune.files import replacing
 
 FORMAT = 1
-TABLES = ("predictions", "segments", "splits", "trials", "cells", "models", "model_trials")
+TABLES = ("predictions", "segments", "splits", "trials", "epochs", "cells", "models", "model_trials")
+LOSSES, FEATURES, SPECTROGRAMS = "losses.png", "features.png", "spectrograms.png"
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,13 @@ class Folder:
         self.figure = root / "curves.png"
         self.report = root / "report.html"
         self.models = root / "models"
+        self.all_pictures = root / "model-pictures"
         self.mlflow_db = root / "mlflow.db"
         self.mlflow_artifacts = root / "mlflow-artifacts"
         self.state = root / "state"
         self.ledger = self.state / "ledger.db"
         self.stages = self.state / "stages"
+        self.checkpoints = self.state / "checkpoints"
         self.tracking_log = self.state / "tracking.log"
         self.ui_log = self.state / "ui.log"
 
@@ -45,6 +48,9 @@ class Folder:
 
     def model(self, dataset: str, method: str) -> Path:
         return self.models / dataset / method
+
+    def pictures(self, dataset: str, method: str) -> Path:
+        return self.all_pictures / dataset / method
 
     def shelved_model(self, dataset: str, method: str) -> Path:
         return self.state / "unused-models" / dataset / method
@@ -73,7 +79,7 @@ class Folder:
         elif files := [path for path in (self.root, *self.root.parents) if path.is_file()]:
             raise InputError(f"{files[0]} is a file; choose a folder as --out")
         else:
-            for path in [self.study, self.models, self.mlflow_db, self.state, *self.derived]:
+            for path in [self.study, self.models, self.all_pictures, self.mlflow_db, self.state, *self.derived]:
                 if path.exists():
                     raise InputError(f"{path} is not from a voxtune run and would be replaced; choose another --out")
 

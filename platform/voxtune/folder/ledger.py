@@ -4,13 +4,14 @@ import json
 import sqlite3
 import uuid
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
 
-from voxtune.folder.records import CellId, Outcome, Predictions, StoredCell, Trial
+from voxtune.arrays import Arrays
+from voxtune.folder.records import CellId, Outcome, Predictions, Reading, StoredCell, Trial
 
 _OF_CELL = "uid TEXT NOT NULL REFERENCES cells ON DELETE CASCADE ON UPDATE CASCADE"
 _SCHEMA = f"""
@@ -70,21 +71,22 @@ class Ledger:
 
     def trials(self, after: int = 0) -> list[tuple[int, Trial]]:
         rows = self._db.execute("SELECT seq, uid, record FROM trials WHERE seq > ? ORDER BY seq", [after])
-        return [(seq, Trial(uid, **json.loads(record))) for seq, uid, record in rows]
+        return [(seq, Trial(uid, **_fields(record))) for seq, uid, record in rows]
 
     def trials_of(self, uid: str) -> list[Trial]:
         rows = self._db.execute("SELECT record FROM trials WHERE uid = ? ORDER BY number", [uid])
-        return [Trial(uid, **json.loads(record)) for (record,) in rows]
+        return [Trial(uid, **_fields(record)) for (record,) in rows]
 
     def trial_counts(self) -> dict[CellId, int]:
         rows = self._db.execute("SELECT id, COUNT(*) FROM trials JOIN cells USING (uid) GROUP BY uid")
         return {CellId(*json.loads(cell_id)): count for cell_id, count in rows}
 
-    def finish(self, outcome: Outcome, predictions: Predictions | None, only_trial: Trial | None) -> None:
-        """End a cell. One without a search gives the trial that stands for its single fit."""
-        blob = None
-        if predictions is not None:
-            blob = safetensors.numpy.save({name: np.ascontiguousarray(a) for name, a in vars(predictions).items()})
+    def finish(self, outcome: Outcome, arrays: Arrays, only_trial: Trial | None) -> None:
+        """End a cell, with its predictions or its final model's views.
+
+        One without a search gives the trial that stands for its single fit.
+        """
+        blob = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
         with self._db:
             if only_trial is not None:
                 self._insert_trial(only_trial)
@@ -92,11 +94,18 @@ class Ledger:
 
     def outcomes(self, after: int = 0) -> list[tuple[int, Outcome]]:
         rows = self._db.execute("SELECT seq, uid, record FROM outcomes WHERE seq > ? ORDER BY seq", [after])
-        return [(seq, Outcome(uid, **json.loads(record))) for seq, uid, record in rows]
+        return [(seq, Outcome(uid, **_fields(record))) for seq, uid, record in rows]
+
+    def outcome(self, uid: str) -> Outcome:
+        (record,) = self._db.execute("SELECT record FROM outcomes WHERE uid = ?", [uid]).fetchone()
+        return Outcome(uid, **_fields(record))
+
+    def arrays(self, uid: str) -> Arrays:
+        (blob,) = self._db.execute("SELECT predictions FROM outcomes WHERE uid = ?", [uid]).fetchone()
+        return safetensors.numpy.load(blob) if blob else {}
 
     def predictions(self, uid: str) -> Predictions:
-        (blob,) = self._db.execute("SELECT predictions FROM outcomes WHERE uid = ?", [uid]).fetchone()
-        return Predictions(**safetensors.numpy.load(blob))
+        return Predictions(**self.arrays(uid))
 
     def rows(self, dataset: str) -> dict[str, str]:
         found = self._db.execute("SELECT row_digests FROM datasets WHERE name = ?", [dataset]).fetchone()
@@ -117,4 +126,9 @@ class Ledger:
 
 
 def _record(record: Trial | Outcome) -> str:
-    return json.dumps({name: value for name, value in asdict(record).items() if name != "uid"})
+    return json.dumps({name: value for name, value in vars(record).items() if name != "uid"})
+
+
+def _fields(record: str) -> dict[str, Any]:
+    fields: dict[str, Any] = json.loads(record)
+    return fields | {"readings": [Reading(*reading) for reading in fields.get("readings", [])]}

@@ -1,10 +1,13 @@
 """What the ledger keeps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from voxtune.arrays import Floats, Ints
 from voxtune.method.space import Params
+
+VALIDATION_UAR = "validation_uar"
+TRAINING_UAR = "training_uar"
 
 
 class CellId(NamedTuple):
@@ -24,6 +27,15 @@ class CellId(NamedTuple):
         return f"{self.dataset} / {self.method} ({where})"
 
 
+class Reading(NamedTuple):
+    """A loss or a score after an epoch."""
+
+    inner_fold: int | None  # None in a refit
+    epoch: int
+    metric: str
+    value: float
+
+
 @dataclass(frozen=True)
 class StoredCell:
     uid: str  # new whenever the cell is computed afresh
@@ -41,6 +53,7 @@ class Trial:
     seconds: float
     ended: float  # Unix time
     error: str = ""
+    readings: list[Reading] = field(default_factory=list)
 
     @property
     def score(self) -> float:
@@ -56,6 +69,7 @@ class Outcome:
     seconds: float
     ended: float
     error: str = ""
+    readings: list[Reading] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

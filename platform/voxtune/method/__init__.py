@@ -1,11 +1,12 @@
 """All that a method needs from voxtune. Importing it takes only NumPy and SciPy."""
 
-from voxtune.arrays import Array, Floats, Ints
+from voxtune.arrays import Array, Arrays, Floats, Ints
 from voxtune.features.acoustic import AcousticStatistics
 from voxtune.features.demographics import Demographics
 from voxtune.features.representation import FromAudio, FromColumns, Representation, Segmented
 from voxtune.features.spectrogram import Spectrogram
-from voxtune.method.base import Arrays, Classifier, Context, Method, Resources, Stage
+from voxtune.method.base import Classifier, Context, Method, Resources, Stage
+from voxtune.method.epochs import Epochs
 from voxtune.method.samples import Labelled, Samples, Unlabelled
 from voxtune.method.space import Choice, Dimension, Fixed, Integer, LogUniform, Params, Space, Uniform
 from voxtune.method.stored import ArrayClassifier
@@ -20,6 +21,7 @@ __all__ = [
     "Context",
     "Demographics",
     "Dimension",
+    "Epochs",
     "Fixed",
     "Floats",
     "FromAudio",

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
-from voxtune.arrays import Array, Floats
+from voxtune.arrays import Arrays, Floats
 from voxtune.features.representation import Representation
+from voxtune.method.epochs import Epochs
 from voxtune.method.samples import Labelled, Samples, Unlabelled
 from voxtune.method.space import Params, Space
-
-Arrays = Mapping[str, Array]
 
 
 @dataclass(frozen=True)
@@ -36,12 +35,19 @@ class Stage:
 
 @dataclass(frozen=True)
 class Context:
-    """The circumstances of one fit. `prepared` is the stage's result, and is read-only."""
+    """The circumstances of one fit. Its arrays are read-only."""
 
     seed: int
-    device: str = "cpu"
+    gpus: float = 0.0  # the share of a card that it holds
     threads: int = 1
-    prepared: Arrays = field(default_factory=dict)
+    features: Representation | None = None  # with this fit's settings
+    prepared: Arrays = field(default_factory=dict)  # the stage's result
+    pretrained: Arrays = field(default_factory=dict)  # from the study's `weights`
+    epochs: Epochs = field(default_factory=Epochs)
+
+    @property
+    def device(self) -> str:
+        return "cuda" if self.gpus else "cpu"
 
 
 class Classifier(ABC):
@@ -50,6 +56,14 @@ class Classifier(ABC):
     @abstractmethod
     def predict(self, samples: Samples) -> Floats:
         """(n, classes) probabilities under equal class priors. A row depends on its own recording alone."""
+
+    def embed(self, samples: Samples) -> Floats | None:
+        """(n, features) that it has learnt, if any, for a picture."""
+        return None
+
+    def imitate(self, samples: Samples) -> Floats | None:
+        """(n, frames, bins) from 0 to 1, generated or reconstructed, if it can make any, for a picture."""
+        return None
 
     @abstractmethod
     def save(self, folder: Path) -> None:
@@ -74,6 +88,13 @@ class Method(ABC):
     keeps_training_rows: ClassVar[bool] = True  # its saved model is then held back from remote servers
     in_default_study: ClassVar[bool] = False
     source: ClassVar[str] = ""  # the publication, if any
+    twin: ClassVar[str | None] = None  # the method that is the same model, learning from labels alone
+    pretrained: ClassVar[tuple[str, ...]] = ()  # the tensors that it takes from a study's `weights`
+
+    @classmethod
+    def stage_for(cls, params: Params) -> Stage | None:
+        """The stage of a fit with these parameters. It may narrow `stage` from the pool to the budget."""
+        return cls.stage
 
     def prepare(self, samples: Unlabelled, params: Params, context: Context) -> Arrays:
         """Compute the declared stage. `params` holds only the stage's own."""

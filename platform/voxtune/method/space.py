@@ -13,12 +13,14 @@ class Fixed:
     """Not searched, unless a study gives it a range."""
 
     default: Value
+    above: float | None = None  # a study's values must be
 
 
 @dataclass(frozen=True)
 class Choice:
     values: tuple[Value, ...]
     default: Value
+    above: float | None = None
 
     def __post_init__(self) -> None:
         if self.default not in self.values:

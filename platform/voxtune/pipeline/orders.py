@@ -23,6 +23,8 @@ def tracking_orders(plan: Plan, uri: str | None) -> Orders:
         params = {"dataset": dataset, "method": entry.method, **settings}
         params |= {f"space.{name}": value for name, value in entry.params.items()}
         params |= {f"features.{name}": value for name, value in entry.features.items()}
+        if cell.configured.pretrained:  # not their name, which may be a path
+            params["weights"] = cell.configured.pretrained_digest
         params["positive"] = cell.draw.dataset.positive
         recipe = digest(cell.fingerprint | {FOLDS: ""}, params, note_of(cell.draw.dataset))
         places = {own.id[2:] for own in cells}

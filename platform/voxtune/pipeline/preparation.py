@@ -36,6 +36,7 @@ def prepare_folder(
     if standing.stale:
         for path in folder.derived:
             path.unlink(missing_ok=True)
+        shutil.rmtree(folder.all_pictures, ignore_errors=True)
         for cell_id in standing.stale:
             if cell_id.is_final:
                 shutil.rmtree(folder.model(*cell_id[:2]), ignore_errors=True)

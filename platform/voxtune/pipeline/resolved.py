@@ -15,6 +15,7 @@ from voxtune.hashing import digest
 from voxtune.method.space import Params
 from voxtune.results.saved import note_on
 from voxtune.study.cells import Cell, PlannedDataset
+from voxtune.study.configured import own_params
 from voxtune.study.fingerprint import libraries_of, row_digests
 from voxtune.study.plan import Plan
 
@@ -48,8 +49,8 @@ def model_card(cell: Cell, params: Params) -> ModelCard:
     dataset, configured = cell.draw.dataset, cell.configured
     return ModelCard(
         method=configured.kind,
-        params=dict(params),
-        features=asdict(configured.features),
+        params=own_params(params),
+        features=asdict(configured.features_for(params)),
         classes=list(dataset.corpus.classes),
         band_rate_hz=dataset.corpus.band_rate_hz,
         grid=asdict(dataset.study.protocol.grid),

@@ -73,10 +73,12 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
                     train(
                         standing, folder, ledger, cache, options.address, options.workers, progress, tracker.wait_ready
                     )
+                from voxtune.pipeline.pictures import write_pictures
                 from voxtune.results.report import write_report
 
                 write_study(plan, folder)
                 write_tables(plan, ledger, folder)
+                write_pictures(plan, ledger, folder)
                 write_report(Results(folder.root))
                 tracker.finish(progress)
     return Results(folder.root)

@@ -10,7 +10,7 @@ from voxtune.arrays import Array, Floats, Ints
 from voxtune.files import replacing
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
-from voxtune.folder.records import CellId, Outcome
+from voxtune.folder.records import CellId, Outcome, Reading
 from voxtune.method.handing import per_recording
 from voxtune.pipeline.resolved import note_of
 from voxtune.protocol.units import WHOLE
@@ -34,6 +34,7 @@ def write_tables(plan: Plan, ledger: Ledger, folder: Folder) -> None:
         "segments": pd.concat(segments, ignore_index=True),
         "splits": pd.concat(map(_split, dict.fromkeys(cell.draw for cell, _ in scored)), ignore_index=True),
         "trials": _trials(scored, ledger),
+        "epochs": _epochs(ended, ledger),
         "model_trials": _trials(final, ledger),
         "models": _outcomes(final),
         "cells": _outcomes(scored),
@@ -61,6 +62,16 @@ def _trials(ended: list[tuple[Cell, Outcome]], ledger: Ledger) -> pd.DataFrame:
         for trial in ledger.trials_of(outcome.uid)
     ]
     return pd.DataFrame(rows, columns=[*_CELL, "trial", "params", "score", "state", "seconds", "error"])
+
+
+def _epochs(ended: list[tuple[Cell, Outcome]], ledger: Ledger) -> pd.DataFrame:
+    rows: list[tuple[object, ...]] = []
+    for cell, outcome in ended:
+        if outcome.readings or outcome.error:  # a method that has epochs has them in its refit
+            rows += [(*cell.id, t.number, *reading) for t in ledger.trials_of(outcome.uid) for reading in t.readings]
+            rows += [(*cell.id, None, *reading) for reading in outcome.readings]
+    table = pd.DataFrame(rows, columns=[*_CELL, "trial", *Reading._fields])
+    return table.astype(CellId.__annotations__ | Reading.__annotations__ | {"trial": "Int64", "inner_fold": "Int64"})
 
 
 def _predictions(

@@ -1,6 +1,7 @@
 """Extracting the features that pending cells need, and running their searches."""
 
 import os
+import shutil
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -37,7 +38,7 @@ def train(
 ) -> None:
     """Finish every pending cell. `before_work` is called once Ray is up."""
     cells = standing.pending
-    threads = max(cell.configured.method.resources.cpus for cell in cells)
+    threads = max(cell.configured.resources.cpus for cell in cells)
     # Left to itself, Ray counts the cores that this process may use.
     cpus = workers * threads if workers else threads if threads > (os.cpu_count() or 1) else None
 
@@ -46,32 +47,34 @@ def train(
 
     with cluster.connected(address, cpus):
         by_shape: dict[Resources, list[Cell]] = defaultdict(list)
-        shapes = {wanted: shape_of(wanted) for wanted in {c.configured.method.resources for c in cells}}
+        shapes = {wanted: shape_of(wanted) for wanted in {c.configured.resources for c in cells}}
         for cell in cells:
-            by_shape[shapes[cell.configured.method.resources]].append(cell)
+            by_shape[shapes[cell.configured.resources]].append(cell)
         slots = {shape: count_slots(shape, workers) for shape in by_shape}
         before_work()
         tables = _share_features(cells, cache, count_slots(Resources(), workers), progress)
         done = ledger.trial_counts()
         with progress.step("Training", sum(fits_left(c, done.get(c.id, 0)) for c in cells), "fits") as step:
-            services = Services(ledger, Cache(folder.stages), InStore.put, tables, save_model, step.advance)
+            stores = Cache(folder.stages), Cache(folder.checkpoints)
+            services = Services(ledger, *stores, InStore.put, tables, save_model, step.advance)
             # Tune reuses an actor only for an identical request, so each shape has its own Tuner.
             for shape, own in by_shape.items():
                 run_schedule(Schedule(own, services), shape, slots[shape])
+    shutil.rmtree(folder.checkpoints, ignore_errors=True)  # any that are left belong to cells that have gone
 
 
 def _share_features(
     cells: list[Cell], cache: Cache, slots: int, progress: Progress
-) -> dict[tuple[str, str], InStore[FeatureTable]]:
+) -> dict[tuple[str, Representation], InStore[FeatureTable]]:
     """A table for each dataset and representation, covering the pool only if some method looks at it."""
-    users: dict[tuple[PlannedDataset, Representation], dict[str, bool]] = defaultdict(dict)
-    for cell in cells:
-        users[cell.draw.dataset, cell.configured.features][cell.id.method] = cell.configured.needs_pool
-    tables: dict[tuple[str, str], InStore[FeatureTable]] = {}
-    for (dataset, representation), needs_pool in users.items():
-        corpus, grid = dataset.corpus, dataset.study.protocol.grid
-        n_recordings = len(corpus.recordings) if any(needs_pool.values()) else corpus.n_scored
-        run = partial(run_each, slots=slots)
-        table = InStore.put(build_table(corpus, n_recordings, representation, grid, cache, run, progress))
-        tables |= {(dataset.name, method): table for method in needs_pool}
+    needs_pool: dict[tuple[PlannedDataset, Representation], bool] = defaultdict(bool)
+    for dataset, configured in dict.fromkeys((cell.draw.dataset, cell.configured) for cell in cells):
+        for representation in configured.all_features:
+            needs_pool[dataset, representation] |= configured.needs_pool
+    tables = {}
+    for (dataset, representation), with_pool in needs_pool.items():
+        corpus, grid, run = dataset.corpus, dataset.study.protocol.grid, partial(run_each, slots=slots)
+        n_recordings = len(corpus.recordings) if with_pool else corpus.n_scored
+        table = build_table(corpus, n_recordings, representation, grid, cache, run, progress)
+        tables[dataset.name, representation] = InStore.put(table)
     return tables

@@ -12,6 +12,12 @@ from voxtune.results.saved import DatasetFacts, Results
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 _MARKERS = "os^DvP"
 _COLUMNS = 2
+NOTE_COLOUR = "#B00020"
+
+
+def style_of(number: int) -> tuple[str, str]:
+    """The colour and the marker of the nth curve or class."""
+    return _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
 
 
 def draw_curves(results: Results, path: Path) -> None:
@@ -32,8 +38,7 @@ def _panel(axes: Axes, points: pd.DataFrame, methods: list[str], unit: str, fact
     count = f"n_{unit}"
     lines, names = [], []
     for method, own in points.sort_values(count, kind="stable").groupby("method", sort=False):
-        style = methods.index(str(method))
-        colour, marker = _COLOURS[style % len(_COLOURS)], _MARKERS[style % len(_MARKERS)]
+        colour, marker = style_of(methods.index(str(method)))
         lines += axes.plot(own[count], own["value"], color=colour, marker=marker)
         axes.fill_between(own[count], own["low"], own["high"], color=colour, alpha=0.14, linewidth=0)
         axes.vlines(own[count], own["low"], own["high"], color=colour, alpha=0.35)  # a lone point has no band
@@ -52,6 +57,6 @@ def _panel(axes: Axes, points: pd.DataFrame, methods: list[str], unit: str, fact
             facts.note.replace("; ", "\n"),
             (0.01, 0.99),
             xycoords="axes fraction",
-            color="#B00020",
+            color=NOTE_COLOUR,
             verticalalignment="top",
         )

@@ -86,6 +86,10 @@ class Results:
         return self._read("trials")
 
     @cached_property
+    def epochs(self) -> pd.DataFrame:
+        return self._read("epochs")
+
+    @cached_property
     def cells(self) -> pd.DataFrame:
         return self._read("cells")
 

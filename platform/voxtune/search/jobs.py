@@ -1,22 +1,28 @@
 """The work that is sent to a worker. No job holds a test label, a speaker's name or a path."""
 
+import math
 import tempfile
 import time
 import traceback
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 import numpy as np
 
-from voxtune.arrays import Floats, Ints, Mask, as_numbers
+from voxtune.arrays import Arrays, Floats, Ints, Mask, as_numbers
 from voxtune.features.table import FeatureTable
+from voxtune.folder.records import TRAINING_UAR, Reading
 from voxtune.method import handing
-from voxtune.method.base import Arrays, Classifier, Context, Method
+from voxtune.method.base import Classifier, Context, Method
 from voxtune.method.samples import Labelled
 from voxtune.method.space import Params
+from voxtune.method.views import views_of
 from voxtune.protocol.units import Units
+from voxtune.search.checkpoint import Checkpoint
+from voxtune.search.watch import Paused, Pruned, Validation, Watch
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -44,8 +50,23 @@ class Reply:
     seconds: float = 0.0
     error: str = ""
     scores: list[float] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)
     arrays: Arrays = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
+    paused: Arrays | None = None  # a packed checkpoint, if the job is to go on
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """One stretch of a job on one worker."""
+
+    table: FeatureTable
+    context: Context
+    checkpoint: Checkpoint
+    deadline: float
+
+    def watch(self, validation: Validation | None = None) -> Watch:
+        return Watch(self.checkpoint, self.deadline, validation)
 
 
 @dataclass(frozen=True)
@@ -54,18 +75,29 @@ class Job(ABC):
     table: Shared[FeatureTable]
     params: Params
     seed: int
+    pretrained: Shared[Arrays] | None = field(default=None, kw_only=True)
+    pause_after_seconds: float = field(default=math.inf, kw_only=True)
+    resumes: Shared[Arrays] | None = field(default=None, kw_only=True)
 
-    def run(self, device: str) -> Reply:
-        started = time.perf_counter()
+    def run(self, gpus: float = 0.0) -> Reply:
+        started, checkpoint, is_paused, reply = time.perf_counter(), Checkpoint(), False, Reply()
         try:
-            reply = self._run(Context(self.seed, device, self.method.resources.cpus))
+            if self.resumes is not None:
+                checkpoint = Checkpoint.unpacked(self.resumes.get())
+            table, pretrained = self.table.get(), self.pretrained.get() if self.pretrained else {}
+            context = Context(self.seed, gpus, self.method.resources.cpus, table.representation, pretrained=pretrained)
+            reply = self._run(_Attempt(table, context, checkpoint, started + self.pause_after_seconds))
+        except (Paused, Pruned) as stop:
+            is_paused = isinstance(stop, Paused)
         except Exception as error:  # not SystemExit: that is how a worker takes SIGTERM, and the job is retried
-            reply = Reply(error=f"{type(error).__name__}: {error}\n{traceback.format_exc()}")
-        reply.seconds = time.perf_counter() - started
-        return reply
+            reply.error, checkpoint.scores = f"{type(error).__name__}: {error}\n{traceback.format_exc()}", []
+        checkpoint.seconds += time.perf_counter() - started
+        if is_paused:
+            return Reply(paused=checkpoint.packed())
+        return replace(reply, seconds=checkpoint.seconds, scores=checkpoint.scores, readings=checkpoint.readings)
 
     @abstractmethod
-    def _run(self, context: Context) -> Reply: ...
+    def _run(self, attempt: _Attempt) -> Reply: ...
 
 
 @dataclass(frozen=True)
@@ -74,8 +106,9 @@ class Prepare(Job):
 
     units: Units
 
-    def _run(self, context: Context) -> Reply:
-        prepared = self.method().prepare(handing.as_unlabelled(self.table.get(), self.units), self.params, context)
+    def _run(self, attempt: _Attempt) -> Reply:
+        samples = handing.as_unlabelled(attempt.table, self.units)
+        prepared = self.method().prepare(samples, self.params, replace(attempt.context, epochs=attempt.watch()))
         return Reply(arrays=as_numbers(prepared, "a stage gives arrays of numbers, and {!r} is not one"))
 
 
@@ -84,15 +117,18 @@ class Fit(Job):
     training: Shared[Training]
     prepared: Shared[Arrays] | None
 
-    def _fit(self, table: FeatureTable, labelled: Labelled, pool: Units, context: Context) -> Classifier:
-        if self.prepared is not None:
-            context = Context(context.seed, context.device, context.threads, self.prepared.get())
-        return self.method().fit(labelled, handing.as_unlabelled(table, pool), dict(self.params), context)
+    def _fit(self, attempt: _Attempt, labelled: Labelled, pool: Units, watch: Watch) -> Classifier:
+        context = replace(attempt.context, prepared=self.prepared.get() if self.prepared else {}, epochs=watch)
+        return self.method().fit(labelled, handing.as_unlabelled(attempt.table, pool), dict(self.params), context)
 
-    def _fit_all(self, table: FeatureTable, context: Context) -> tuple[Classifier, int]:
-        training = self.training.get()
-        labelled = handing.as_labelled(table, training.labelled, training.labels)
-        return self._fit(table, labelled, training.pool, context), labelled.n_classes
+    def _fit_all(self, attempt: _Attempt) -> tuple[Classifier, Labelled]:
+        training, watch = self.training.get(), attempt.watch()
+        labelled = handing.as_labelled(attempt.table, training.labelled, training.labels)
+        classifier = self._fit(attempt, labelled, training.pool, watch)
+        if watch.done:  # a net that cannot fit its own samples says little about its method
+            probabilities = handing.predict(classifier, labelled.inputs(), labelled.n_classes)
+            watch.note({TRAINING_UAR: _uar(_tally(labelled.labels, probabilities))})
+        return classifier, labelled
 
 
 @dataclass(frozen=True)
@@ -100,24 +136,31 @@ class Validate(Fit):
     """A trial: score the parameters on the inner folds, and stop after one that leaves it below its bar."""
 
     bars: list[float]
+    epoch_bars: Sequence[float] = ()  # in the first inner fold
 
-    def _run(self, context: Context) -> Reply:
-        table, training = self.table.get(), self.training.get()
-        n_classes = int(training.labels.max()) + 1
-        hits, totals, scores = np.zeros(n_classes), np.zeros(n_classes), []
-        for held, bar in zip(training.inner, self.bars, strict=True):
-            pool = training.pool[~np.isin(training.pool.group, training.labelled.group[held])]
-            labelled = handing.as_labelled(table, training.labelled[~held], training.labels[~held])
-            validation = handing.as_labelled(table, training.labelled[held], training.labels[held])
-            probabilities = handing.predict(self._fit(table, labelled, pool, context), validation.inputs(), n_classes)
-            first, means = handing.per_recording(validation.recording, probabilities)
-            labels = validation.labels[first]
-            hits += np.bincount(labels, means.argmax(axis=1) == labels, n_classes)
-            totals += np.bincount(labels, minlength=n_classes)
-            scores.append(float(np.mean(hits[totals > 0] / totals[totals > 0])))
-            if scores[-1] < bar:
+    def _run(self, attempt: _Attempt) -> Reply:
+        scores, tallies = attempt.checkpoint.scores, attempt.checkpoint.tallies
+        for number in range(len(scores), len(self.bars)):
+            tallies.append(self._validate(attempt, number).tolist())
+            scores.append(_uar(np.sum(tallies, axis=0)))
+            if scores[-1] < self.bars[number]:
                 break
-        return Reply(scores=scores)
+        return Reply()
+
+    def _validate(self, attempt: _Attempt, number: int) -> Floats:
+        training = self.training.get()
+        held = training.inner[number]
+        pool = training.pool[~np.isin(training.pool.group, training.labelled.group[held])]
+        labelled = handing.as_labelled(attempt.table, training.labelled[~held], training.labels[~held])
+        validation = handing.as_labelled(attempt.table, training.labelled[held], training.labels[held])
+
+        def tally(classifier: Classifier) -> Floats:
+            probabilities = handing.predict(classifier, validation.inputs(), labelled.n_classes)
+            first, means = handing.per_recording(validation.recording, probabilities)
+            return _tally(validation.labels[first], means)
+
+        watch = attempt.watch(Validation(number, lambda so_far: _uar(tally(so_far)), () if number else self.epoch_bars))
+        return tally(self._fit(attempt, labelled, pool, watch))
 
 
 @dataclass(frozen=True)
@@ -126,23 +169,34 @@ class Predict(Fit):
 
     test: Units
 
-    def _run(self, context: Context) -> Reply:
-        table = self.table.get()
-        classifier, n_classes = self._fit_all(table, context)
-        samples = handing.as_unlabelled(table, self.test).inputs()
-        probabilities: Floats = handing.predict(classifier, samples, n_classes)
-        segment = table.segments(self.test)
+    def _run(self, attempt: _Attempt) -> Reply:
+        classifier, labelled = self._fit_all(attempt)
+        samples = handing.as_unlabelled(attempt.table, self.test).inputs()
+        probabilities: Floats = handing.predict(classifier, samples, labelled.n_classes)
+        segment = attempt.table.segments(self.test)
         return Reply(arrays={"recording": samples.recording, "segment": segment, "probabilities": probabilities})
 
 
 @dataclass(frozen=True)
 class Deliver(Fit):
-    """Fit the final model and send back its files."""
+    """Fit the final model, and send back its files and what its pictures show."""
 
-    def _run(self, context: Context) -> Reply:
-        classifier, _ = self._fit_all(self.table.get(), context)
+    def _run(self, attempt: _Attempt) -> Reply:
+        classifier, labelled = self._fit_all(attempt)
         with tempfile.TemporaryDirectory() as folder:
             classifier.save(Path(folder))
             self.method.classifier.load(Path(folder))  # a model that cannot be opened is a failure now
             paths = [path for path in Path(folder).rglob("*") if path.is_file()]
-            return Reply(files={path.relative_to(folder).as_posix(): path.read_bytes() for path in paths})
+            files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+        return Reply(files=files, arrays=views_of(classifier, labelled))
+
+
+def _tally(labels: Ints, probabilities: Floats) -> Floats:
+    """(2, classes): the hits, and the totals."""
+    n_classes, is_hit = probabilities.shape[1], probabilities.argmax(axis=1) == labels
+    return np.array([np.bincount(labels, is_hit, n_classes), np.bincount(labels, minlength=n_classes)])
+
+
+def _uar(tally: Floats) -> float:
+    hits, totals = tally[:, tally[1] > 0]
+    return float(np.mean(hits / totals))

@@ -3,31 +3,24 @@
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from voxtune.data.cache import Cache
+from voxtune.features.representation import Representation
 from voxtune.features.table import FeatureTable
 from voxtune.folder.ledger import Ledger
 from voxtune.folder.records import CellId, Outcome, Predictions, Trial
+from voxtune.hashing import digest
 from voxtune.method.space import Params
 from voxtune.search.jobs import Deliver, Job, Predict, Prepare, Reply, Shared, Training, Validate
-from voxtune.search.search import WORKER_DIED, Proposal, Search
+from voxtune.search.search import Proposal, Search
 from voxtune.search.stages import Stages
+from voxtune.search.tickets import Ticket, Tickets
 from voxtune.study.cells import Cell
-
-_ATTEMPTS = 2  # a worker may die through no fault of its job
-
-
-@dataclass
-class Ticket:
-    """A job, and what to do with its reply."""
-
-    job: Job
-    record: Callable[[Reply], None]
-    attempts: int = 1
+from voxtune.study.configured import own_params
 
 
 @dataclass(frozen=True)
@@ -36,8 +29,9 @@ class Services:
 
     ledger: Ledger
     stage_store: Cache
+    checkpoints: Cache
     share: Callable[[Any], Shared[Any]]
-    tables: Mapping[tuple[str, str], Shared[FeatureTable]]  # by dataset and method
+    tables: Mapping[tuple[str, Representation], Shared[FeatureTable]]  # by dataset
     save_model: Callable[[Cell, Params, Mapping[str, bytes]], None]
     advance: Callable[[int], None]  # by fits: a trial or a refit
 
@@ -64,7 +58,9 @@ class Schedule:
         # A fold's budgets share stages, so they go together, and the quick ones last fill the tail.
         self._unopened = deque(sorted(cells, key=lambda c: (c.id.repeat, c.id.fold, -len(c.draw.labelled))))
         self._open: dict[CellId, _Open] = {}
-        self._again: list[Ticket] = []
+        self._tickets = Tickets(services.checkpoints, services.share)
+        weights = {cell.configured.name: cell.configured.pretrained for cell in cells}
+        self._pretrained = {name: services.share(arrays) for name, arrays in weights.items() if arrays}
         self._stages = Stages(cells, services.stage_store, services.share)
 
     @property
@@ -73,8 +69,8 @@ class Schedule:
 
     def next_ticket(self) -> Ticket | None:
         """A job that can start now, or None if all must wait for a reply."""
-        if self._again:
-            return self._again.pop()
+        if self._tickets.again:
+            return self._tickets.again.pop()
         for state in list(self._open.values()):
             if ticket := self._advance(state):
                 return ticket
@@ -85,11 +81,7 @@ class Schedule:
 
     def record(self, ticket: Ticket, reply: Reply | None) -> None:
         """Take a job's reply, or None if its worker died."""
-        if reply is None and ticket.attempts < _ATTEMPTS:
-            ticket.attempts += 1
-            self._again.append(ticket)
-        else:
-            ticket.record(reply or Reply(error=WORKER_DIED))
+        self._tickets.record(ticket, reply)
 
     def _begin(self, cell: Cell) -> _Open:
         ledger, draw, splits = self._services.ledger, cell.draw, cell.draw.dataset.splits
@@ -124,31 +116,39 @@ class Schedule:
     def _ticket(self, state: _Open, proposal: Proposal) -> Ticket | None:
         """The proposal's own job, or that of the stage it needs, or None while another computes that stage."""
         cell, params = state.cell, proposal.params
-        method, table = cell.configured.method, self._services.tables[cell.id[:2]]
+        method, table = (
+            cell.configured.method,
+            self._services.tables[cell.id.dataset, cell.configured.features_for(params)],
+        )
         stage = self._stages.needed(cell, params)
         if stage is not None and not stage.started:
             stage.started = True
             job = Prepare(method, table, stage.params, stage.seed, stage.units)
-            return Ticket(job, lambda reply: self._stages.record(stage, reply))
+            return self._issue(cell, job, stage.key, lambda reply: self._stages.record(stage, reply))
         if stage is not None and stage.result is None and not stage.error:
             return None
         state.waiting.remove(proposal)
 
         def record(reply: Reply) -> None:
             if state.refitting:
-                self._finish(state, params, reply)
+                self._finish(state, params, replace(reply, readings=(stage.readings if stage else []) + reply.readings))
             else:
                 self._add_trial(state, proposal, reply)
 
         if stage is not None and stage.error:
             record(Reply(error=stage.error))
             return None
-        fit = (method, table, params, cell.seed, state.training, stage.result if stage else None)
+        fit = (method, table, own_params(params), cell.seed, state.training, stage.result if stage else None)
+        key = digest(state.uid, proposal.number, params)
         if not state.refitting:
-            return Ticket(Validate(*fit, proposal.bars), record)
+            return self._issue(cell, Validate(*fit, proposal.bars, proposal.epoch_bars), key, record)
         if cell.id.is_final:
-            return Ticket(Deliver(*fit), record)
-        return Ticket(Predict(*fit, cell.draw.dataset.splits.units[cell.draw.fold.test]), record)
+            return self._issue(cell, Deliver(*fit), key, record)
+        return self._issue(cell, Predict(*fit, cell.draw.dataset.splits.units[cell.draw.fold.test]), key, record)
+
+    def _issue(self, cell: Cell, job: Job, key: str, record: Callable[[Reply], None]) -> Ticket:
+        pretrained, seconds = self._pretrained.get(cell.id.method), cell.draw.dataset.study.checkpoint_seconds
+        return self._tickets.issue(replace(job, pretrained=pretrained, pause_after_seconds=seconds), key, record)
 
     def _add_trial(self, state: _Open, proposal: Proposal, reply: Reply) -> None:
         trial = _trial(state.uid, proposal, reply)
@@ -157,15 +157,17 @@ class Schedule:
         self._services.advance(1)
 
     def _finish(self, state: _Open, params: Params, reply: Reply) -> None:
-        cell, predictions = state.cell, None
+        cell, arrays = state.cell, reply.arrays
         if not reply.error and cell.id.is_final:
             self._services.save_model(cell, params, reply.files)
         elif not reply.error:
             labels = cell.draw.dataset.corpus.labels[reply.arrays["recording"]]
-            predictions = Predictions(labels=labels, **reply.arrays)
-        only_trial = None if state.search.n_trials else _trial(state.uid, Proposal(0, params, []), reply)
-        outcome = Outcome(state.uid, params, reply.seconds, time.time(), reply.error)
-        self._services.ledger.finish(outcome, predictions, only_trial)
+            arrays = vars(Predictions(labels=labels, **reply.arrays))
+        only_trial = (
+            None if state.search.n_trials else _trial(state.uid, Proposal(0, params, []), replace(reply, readings=[]))
+        )
+        outcome = Outcome(state.uid, params, reply.seconds, time.time(), reply.error, reply.readings)
+        self._services.ledger.finish(outcome, arrays, only_trial)
         self._services.advance(fits_left(cell, len(state.search.trials)))
         self._stages.release(cell)
         del self._open[cell.id]
@@ -174,4 +176,14 @@ class Schedule:
 def _trial(uid: str, proposal: Proposal, reply: Reply) -> Trial:
     state: Literal["complete", "pruned", "failed"]
     state = "failed" if reply.error else "pruned" if len(reply.scores) < len(proposal.bars) else "complete"
-    return Trial(uid, proposal.number, proposal.params, state, reply.scores, reply.seconds, time.time(), reply.error)
+    return Trial(
+        uid,
+        proposal.number,
+        proposal.params,
+        state,
+        reply.scores,
+        reply.seconds,
+        time.time(),
+        reply.error,
+        reply.readings,
+    )

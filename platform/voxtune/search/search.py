@@ -2,10 +2,11 @@
 
 import math
 import statistics
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
-from voxtune.folder.records import Trial
+from voxtune.folder.records import VALIDATION_UAR, Trial
 from voxtune.method.space import Params, Space, defaults
 from voxtune.protocol.seeds import derive_seed
 from voxtune.search import sampler
@@ -21,6 +22,7 @@ class Proposal:
     number: int
     params: Params
     bars: list[float]  # a trial whose score is below the bar after that inner fold is pruned
+    epoch_bars: Sequence[float] = ()  # and so is one whose best score is, after that epoch of the first
 
 
 class Search:
@@ -46,7 +48,10 @@ class Search:
         history = [self.trials[earlier] for earlier in known]
         seed = derive_seed(self._seed, "trial", number)
         params = sampler.suggest(self._space, history, seed) if number else defaults(self._space)
-        return Proposal(number, params, self._bars(history))
+        complete = [trial for trial in history if trial.state == "complete"]
+        if not self._settings.prune or len(complete) < _TRIALS_BEFORE_PRUNING:
+            return Proposal(number, params, [0.0] * self._n_folds)
+        return Proposal(number, params, _fold_bars(complete), _epoch_bars(complete))
 
     def record(self, trial: Trial) -> None:
         self.trials[trial.number] = trial
@@ -76,9 +81,18 @@ class Search:
         opening = [self.trials.get(number) for number in range(_DEATHS_TO_GIVE_UP)]
         return all(trial is not None and trial.error == WORKER_DIED for trial in opening)
 
-    def _bars(self, history: list[Trial]) -> list[float]:
-        """The median rule, as in Optuna's MedianPruner, in a form that a worker can apply alone."""
-        complete = [trial.scores for trial in history if trial.state == "complete"]
-        if not self._settings.prune or len(complete) < _TRIALS_BEFORE_PRUNING:
-            return [0.0] * self._n_folds
-        return [*(statistics.median(scores[fold] for scores in complete) for fold in range(self._n_folds - 1)), 0.0]
+
+def _fold_bars(complete: list[Trial]) -> list[float]:
+    """The median rule, as in Optuna's MedianPruner, in a form that a worker can apply alone."""
+    return [*map(statistics.median, zip(*(trial.scores[:-1] for trial in complete), strict=True)), 0.0]
+
+
+def _epoch_bars(complete: list[Trial]) -> list[float]:
+    """The same rule within the first inner fold, once a third of its epochs have given a slow starter its chance."""
+    curves = [
+        [reading.value for reading in trial.readings if (reading.inner_fold, reading.metric) == (0, VALIDATION_UAR)]
+        for trial in complete
+    ]
+    by_epoch = [[value for value in values if value is not None] for values in zip_longest(*curves)]
+    medians = [statistics.median(values) for values in by_epoch if len(values) >= _TRIALS_BEFORE_PRUNING]
+    return [0.0 if epoch < len(medians) / 3 else median for epoch, median in enumerate(medians)]

@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from voxtune.arrays import Arrays
 from voxtune.data.cache import Cache
+from voxtune.folder.records import Reading
 from voxtune.hashing import digest
-from voxtune.method.base import Arrays
 from voxtune.method.space import Params
 from voxtune.protocol.units import Units
+from voxtune.search.checkpoint import Checkpoint
 from voxtune.search.jobs import Reply, Shared
 from voxtune.study.cells import Cell
 from voxtune.study.fingerprint import stage_fingerprint
@@ -16,7 +18,7 @@ from voxtune.study.fingerprint import stage_fingerprint
 
 @dataclass
 class StageRun:
-    """One stage at one setting of its parameters."""
+    """One stage at one setting of its parameters and features."""
 
     key: str
     units: Units
@@ -25,40 +27,50 @@ class StageRun:
     kept_on_disk: bool
     started: bool = False
     result: Shared[Arrays] | None = None
+    readings: list[Reading] = field(default_factory=list)
     error: str = ""
 
 
 class Stages:
     def __init__(self, cells: Iterable[Cell], store: Cache, share: Callable[[Arrays], Shared[Arrays]]) -> None:
         self._store, self._share = store, share
-        self._family = {cell.id: stage_fingerprint(cell) for cell in cells if cell.configured.method.stage}
-        self._users = Counter(self._family.values())
+        self._families = {
+            cell.id: {over: stage_fingerprint(cell, over) for over in {stage.over, "budget"}}
+            for cell in cells
+            if (stage := cell.configured.method.stage)
+        }
+        self._users = Counter(family for families in self._families.values() for family in families.values())
         self._runs: dict[str, dict[str, StageRun]] = defaultdict(dict)
 
     def needed(self, cell: Cell, params: Params) -> StageRun | None:
         """The stage that a fit with these parameters needs, if its method has one."""
-        stage = cell.configured.method.stage
+        stage = cell.configured.method.stage_for(params)
         if stage is None:
             return None
-        family, own = self._family[cell.id], {name: params[name] for name in stage.params}
-        key = digest(family, own)
+        family, own = self._families[cell.id][stage.over], {name: params[name] for name in stage.params}
+        key = digest(family, own, repr(cell.configured.features_for(params)))
         if key not in self._runs[family]:
             # A budget's stage is of no use once its cell is done; a pool's serves budgets added later.
-            run = StageRun(key, cell.stage_units, own, cell.stage_seed, kept_on_disk=stage.over == "pool")
+            run = StageRun(key, cell.stage_units(stage.over), own, cell.stage_seed(stage.over), stage.over == "pool")
             if run.kept_on_disk and (stored := self._store.get(key)) is not None:
-                run.started, run.result = True, self._share(stored)
+                self._hand_out(run, Checkpoint.unpacked(stored))
             self._runs[family][key] = run
         return self._runs[family][key]
 
     def record(self, run: StageRun, reply: Reply) -> None:
         run.error = reply.error
         if not reply.error:
+            ended = Checkpoint(readings=reply.readings, state=reply.arrays)
             if run.kept_on_disk:
-                self._store.put(run.key, reply.arrays)
-            run.result = self._share(reply.arrays)
+                self._store.put(run.key, ended.packed())
+            self._hand_out(run, ended)
 
     def release(self, cell: Cell) -> None:
-        if family := self._family.get(cell.id):
+        for family in self._families.get(cell.id, {}).values():
             self._users[family] -= 1
             if not self._users[family]:
                 self._runs.pop(family, None)
+
+    def _hand_out(self, run: StageRun, ended: Checkpoint) -> None:
+        run.started, run.result = True, self._share(ended.state)
+        run.readings = [reading._replace(metric=f"pretraining_{reading.metric}") for reading in ended.readings]

@@ -11,7 +11,8 @@ from ray.tune.search import Searcher
 from voxtune.method.base import Resources
 from voxtune.search.cluster import environment
 from voxtune.search.jobs import Reply
-from voxtune.search.schedule import Schedule, Ticket
+from voxtune.search.schedule import Schedule
+from voxtune.search.tickets import Ticket
 from voxtune.search.worker import Envelope, JobTrainable
 
 # Tune keeps every trial in memory and on disk until its Tuner ends.
@@ -34,7 +35,7 @@ def run_schedule(schedule: Schedule, shape: Resources, slots: int) -> None:
         with environment(settings), tempfile.TemporaryDirectory(prefix="voxtune-") as storage:
             tune.Tuner(
                 trainable,
-                param_space={"gpu": shape.gpus > 0},
+                param_space={"gpus": shape.gpus},
                 tune_config=tune.TuneConfig(
                     search_alg=searcher,
                     scheduler=_NewestFirst(),

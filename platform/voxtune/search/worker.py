@@ -53,7 +53,7 @@ class JobTrainable(tune.Trainable):
     def step(self) -> dict[str, Any]:
         job: Job = self.config["job"].take()
         _settle(job.method.resources.cpus, job.method.__name__)
-        return {"reply": Envelope(job.run("cuda" if self.config["gpu"] else "cpu")), "done": True}
+        return {"reply": Envelope(job.run(self.config["gpus"])), "done": True}
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         return True

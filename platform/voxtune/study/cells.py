@@ -14,7 +14,7 @@ from voxtune.protocol.folds import inner_folds
 from voxtune.protocol.seeds import derive_seed
 from voxtune.protocol.splits import Fold, Splits
 from voxtune.protocol.units import WHOLE, Units
-from voxtune.study.overrides import Configured
+from voxtune.study.configured import Configured
 from voxtune.study.schema import Study
 
 
@@ -88,18 +88,11 @@ class Cell:
     def seed(self) -> int:
         return self.draw.seed(self.configured.kind, self.draw.budget)
 
-    @property
-    def stage_units(self) -> Units:
-        return self.draw.dataset.splits.units[self.draw.fold.pool if self._stage_over_pool else self.draw.labelled]
+    def stage_units(self, over: str) -> Units:
+        return self.draw.dataset.splits.units[self.draw.fold.pool if over == "pool" else self.draw.labelled]
 
-    @property
-    def stage_seed(self) -> int:
-        return self.draw.seed(self.configured.kind, "stage", None if self._stage_over_pool else self.draw.budget)
-
-    @property
-    def _stage_over_pool(self) -> bool:
-        stage = self.configured.method.stage
-        return stage is not None and stage.over == "pool"
+    def stage_seed(self, over: str) -> int:
+        return self.draw.seed(self.configured.kind, "stage", None if over == "pool" else self.draw.budget)
 
     @property
     def trials(self) -> int:

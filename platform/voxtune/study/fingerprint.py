@@ -7,14 +7,14 @@ from voxtune.features.extraction import code_behind
 from voxtune.features.representation import FromColumns, Segmented
 from voxtune.hashing import Code, code_of, digest
 from voxtune.study.cells import Cell, Draw, PlannedDataset
-from voxtune.study.overrides import Configured
+from voxtune.study.configured import Configured
 
 DATA = "the data"
 FOLDS = "the folds, budgets or seed"
 LIBRARY = "library "
 _PARAMETERS = "the method's parameters"
 _SEARCH = "the search settings"
-_ENGINE = ("voxtune.search.schedule", "voxtune.search.search", "voxtune.search.jobs", "voxtune.protocol.folds")
+_ENGINE = ("voxtune.search.schedule", "voxtune.protocol.folds")
 
 
 def method_fingerprint(dataset: PlannedDataset, configured: Configured) -> dict[str, str]:
@@ -27,11 +27,12 @@ def method_fingerprint(dataset: PlannedDataset, configured: Configured) -> dict[
         else [list(rows["audio_hash"]), corpus.band_rate_hz]
     )
     own = _method_code(configured)
-    shared = [code_behind(features), code_of(*_ENGINE, within=(*_ENGINE, "voxtune.search.sampler", "voxtune.method"))]
+    shared = [code_behind(features), code_of(*_ENGINE, within=(*_ENGINE, "voxtune.search", "voxtune.method"))]
     libraries = {name: version for code in [own, *shared] for name, version in code.libraries.items()}
     return {
         DATA: digest(_identities(rows), *inputs),
-        _PARAMETERS: digest(configured.entry().model_dump(exclude={"name"})),
+        _PARAMETERS: digest(configured.entry().model_dump(include={"method", "params", "features"})),
+        "the pretrained weights": configured.pretrained_digest,
         "the segment grid": repr(study.protocol.grid) if isinstance(features, Segmented) else "",
         _SEARCH: digest(study.search.model_dump()),
         "the method's source": own.source,
@@ -44,11 +45,11 @@ def folds_fingerprint(draw: Draw, configured: Configured) -> dict[str, str]:
     return {FOLDS: digest(draw.digest, draw.fold.pool if configured.needs_pool else None)}
 
 
-def stage_fingerprint(cell: Cell) -> str:
+def stage_fingerprint(cell: Cell, over: str) -> str:
     """The data that a cell's stage sees and the code that computes it, whatever the budget or the search."""
     parts = {name: value for name, value in cell.fingerprint.items() if name not in (FOLDS, _PARAMETERS, _SEARCH)}
-    units = cell.stage_units
-    return digest(parts, repr(cell.configured.features), units.recording, units.segment, cell.stage_seed)
+    units = cell.stage_units(over)
+    return digest(parts, units.recording, units.segment, cell.stage_seed(over))
 
 
 def libraries_of(cell: Cell) -> dict[str, str]:

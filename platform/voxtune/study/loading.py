@@ -36,8 +36,18 @@ class _TextLoader(yaml.SafeLoader):
         return {key: value for key, value in super().construct_mapping(node, deep).items() if value is not None}
 
 
-def load_study(source: Source) -> Study:
-    """Check a study, and make its paths absolute."""
+def load_study(source: Source, manifest: str | os.PathLike[str] | None = None) -> Study:
+    """Check a study, and make its paths absolute. `manifest` replaces that of its only dataset."""
+    study = _read(source)
+    if manifest is None:
+        return study
+    if len(study.datasets) > 1:
+        raise InputError(f"the study has {len(study.datasets)} datasets, so set each one's `manifest` in it")
+    update = {"manifest": Path(manifest).expanduser().absolute()}
+    return study.model_copy(update={"datasets": {n: d.model_copy(update=update) for n, d in study.datasets.items()}})
+
+
+def _read(source: Source) -> Study:
     if isinstance(source, Mapping):
         return _validate({"name": "study", **source}, Path(), "the study")
     path = Path(source).expanduser()
@@ -75,7 +85,16 @@ def _validate(given: dict[str, Any], base: Path, where: str) -> Study:
         name: dataset.model_copy(update={"manifest": (base / dataset.manifest.expanduser()).absolute()})
         for name, dataset in study.datasets.items()
     }
-    return study.model_copy(update={"datasets": datasets})
+    methods = study.methods and [
+        entry.model_copy(update={"weights": entry.weights and _located(entry.weights, base)}) for entry in study.methods
+    ]
+    return study.model_copy(update={"datasets": datasets, "methods": methods})
+
+
+def _located(weights: str, base: Path) -> str:
+    """An absolute path, unless it reads as a hub's `owner/model` and no folder here has the owner's name."""
+    is_on_hub = re.fullmatch(r"\w[\w.-]*/[\w.-]+", weights) and not (base / weights).parent.exists()
+    return weights if is_on_hub else str((base / Path(weights).expanduser()).absolute())
 
 
 def _explain(error: ErrorDetails) -> str:

@@ -1,38 +1,22 @@
-"""A method as one study configures it: its preset, search space and feature settings."""
+"""Reading a study's entry for a method: its preset, search space and feature settings."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
+from voxtune.arrays import Arrays
 from voxtune.errors import InputError, suggest
-from voxtune.features.representation import Representation
 from voxtune.method.base import Method
 from voxtune.method.discovery import installed_methods, load_method
-from voxtune.method.space import Choice, Dimension, Fixed, Integer, LogUniform, Range, Space, Uniform, Value
+from voxtune.method.pretrained import read_weights
+from voxtune.method.space import Choice, Dimension, Fixed, Integer, LogUniform, Range, Space, Value, defaults, searched
+from voxtune.study.configured import OF_FEATURES, RANGES, Configured
 from voxtune.study.schema import MethodEntry, Study
 
-_RANGES: dict[str, type[Range]] = {"log": LogUniform, "uniform": Uniform, "int": Integer}
-
-
-@dataclass(frozen=True)
-class Configured:
-    name: str  # in this study's results
-    kind: str  # the entry point
-    method: type[Method]
-    space: Space
-    features: Representation
-
-    @property
-    def needs_pool(self) -> bool:
-        stage = self.method.stage
-        return self.method.uses_pool or (stage is not None and stage.over == "pool")
-
-    def entry(self) -> MethodEntry:
-        """The same configuration with nothing left to a default."""
-        params = {name: written(dimension) for name, dimension in self.space.items()}
-        return MethodEntry(method=self.kind, name=self.name, params=params, features=asdict(self.features))
+_MOST_FEATURE_SETTINGS = 64
 
 
 def configure_methods(study: Study) -> list[Configured]:
@@ -40,17 +24,6 @@ def configure_methods(study: Study) -> list[Configured]:
         MethodEntry.model_validate(name) for name, method in installed_methods().items() if method.in_default_study
     ]
     return [_configure(entry) for entry in entries]
-
-
-def written(dimension: Dimension) -> object:
-    """A dimension as a study file spells it."""
-    if isinstance(dimension, Fixed):
-        return dimension.default
-    if isinstance(dimension, Choice):
-        return {"choice": list(dimension.values), "default": dimension.default}
-    word = next(word for word, kind in _RANGES.items() if isinstance(dimension, kind))
-    number = int if word == "int" else float
-    return {word: [number(dimension.low), number(dimension.high)], "default": number(dimension.default)}
 
 
 def _configure(entry: MethodEntry) -> Configured:
@@ -61,13 +34,35 @@ def _configure(entry: MethodEntry) -> Configured:
     settings = {name: Fixed(value) for name, value in asdict(method.features).items()}
     space = _override(method.space, params, f"method {entry.name}, `params`")
     features = _override(settings, entry.features, f"method {entry.name}, `features`")
+    space = {**space, **{OF_FEATURES + name: dimension for name, dimension in searched(features).items()}}
+    resources = method.resources if entry.gpus is None else replace(method.resources, gpus=entry.gpus)
+    pretrained = _pretrained(entry, method)
     try:
-        if ranged := [name for name, dimension in features.items() if not isinstance(dimension, Fixed)]:
-            raise ValueError(f"{ranged[0]} takes one value; list the method once for each")
-        representation = replace(method.features, **{name: d.default for name, d in features.items()})
+        _check_choices(searched(features))
+        usual = replace(method.features, **defaults(features))
+        return Configured(entry.name, entry.method, method, space, usual, resources, entry.weights, pretrained)
     except ValueError as error:
         raise InputError(f"method {entry.name}, `features`: {error}") from error
-    return Configured(entry.name, entry.method, method, space, representation)
+
+
+def _check_choices(features: Mapping[str, Choice | Range]) -> None:
+    """Every combination is extracted before the search."""
+    if ranged := [name for name, dimension in features.items() if isinstance(dimension, Range)]:
+        raise ValueError(f"{ranged[0]} takes one value or {{choice: [...]}}, since each value is extracted once")
+    count = math.prod(len(dimension.values) for dimension in features.values() if isinstance(dimension, Choice))
+    if count > _MOST_FEATURE_SETTINGS:
+        raise ValueError(f"the choices make {count} combinations, and at most {_MOST_FEATURE_SETTINGS} are extracted")
+
+
+def _pretrained(entry: MethodEntry, method: type[Method]) -> Arrays:
+    if not entry.weights:
+        return {}
+    if not method.pretrained:
+        raise InputError(f"method {entry.name} takes no pretrained weights; remove `weights`")
+    try:
+        return read_weights(entry.weights, method.pretrained)
+    except InputError as error:
+        raise InputError(f"method {entry.name}, `weights`: {error}") from error
 
 
 def _override(declared: Space, given: Mapping[str, Any], where: str) -> Space:
@@ -88,7 +83,7 @@ def _dimension(declared: Dimension, given: object) -> Dimension:
     if not isinstance(given, Mapping):
         return Fixed(_value(declared, given))
     words = [word for word in given if word != "default"]
-    if len(words) != 1 or words[0] not in [*_RANGES, "choice"] or not isinstance(given[words[0]], list | tuple):
+    if len(words) != 1 or words[0] not in [*RANGES, "choice"] or not isinstance(given[words[0]], list | tuple):
         raise ValueError("give one value, {choice: [...]}, or {log, uniform or int: [LOW, HIGH]}")
     word, values = words[0], [_value(declared, value) for value in given[words[0]]]
     default = _value(declared, given["default"]) if "default" in given else None
@@ -104,7 +99,7 @@ def _dimension(declared: Dimension, given: object) -> Dimension:
     number = int if word == "int" else float
     low, high = (number(value) for value in values)
     usual = min(max(number(declared.default), low), high)
-    return _RANGES[word](low, high, number(usual if default is None else default))
+    return RANGES[word](low, high, number(usual if default is None else default))
 
 
 def _type(declared: Dimension) -> type:
@@ -121,6 +116,12 @@ def _value(declared: Dimension, given: object) -> Value:
         value: Value = TypeAdapter(FiniteFloat if kind is float else kind).validate_python(given)
     except ValidationError as error:
         raise ValueError(f"{error.errors()[0]['msg']} (it is {given!r})") from error
-    if isinstance(declared, LogUniform | Integer) and float(value) <= 0 < declared.low:
-        raise ValueError(f"it must be above 0 (it is {given!r})")
+    if (bound := _bound(declared)) is not None and float(value) <= bound:
+        raise ValueError(f"it must be above {bound} (it is {given!r})")
     return value
+
+
+def _bound(declared: Dimension) -> float | None:
+    if isinstance(declared, Range):
+        return 0 if isinstance(declared, LogUniform | Integer) and declared.low > 0 else None
+    return declared.above

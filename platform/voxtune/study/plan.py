@@ -11,8 +11,9 @@ from voxtune.features.representation import FromColumns, Segmented
 from voxtune.protocol.settings import ALL
 from voxtune.protocol.splits import make_splits
 from voxtune.study.cells import Cell, Draw, PlannedDataset
+from voxtune.study.configured import Configured
 from voxtune.study.fingerprint import folds_fingerprint, method_fingerprint
-from voxtune.study.overrides import Configured, configure_methods
+from voxtune.study.overrides import configure_methods
 from voxtune.study.schema import Study
 
 
@@ -95,8 +96,8 @@ def _cells(
     unit = "segments" if isinstance(configured.features, Segmented) else "recordings"
     cells = []
     for what, own in draws.items():
-        largest, most = max(draw.counts[unit] for draw in own), configured.method.most_samples
-        if most is not None and largest > most:
+        most = configured.method.most_samples
+        if most is not None and (largest := _most_labelled(own, configured)) > most:
             reason = f"that is {largest} labelled {unit}, and it takes at most {most}"
             skipped.append(Skipped(dataset.name, f"{what} of {configured.name}", reason))
         else:
@@ -104,9 +105,21 @@ def _cells(
     return cells
 
 
+def _most_labelled(draws: list[Draw], configured: Configured) -> int:
+    """The largest number of samples that a fit is handed."""
+    dataset = draws[0].dataset
+    if not configured.own_segment_lengths:
+        return max(d.counts["segments" if isinstance(configured.features, Segmented) else "recordings"] for d in draws)
+    grids = [f.grid(dataset.study.protocol.grid) for f in configured.all_features if isinstance(f, Segmented)]
+    seconds = dataset.corpus.recordings["seconds"].to_numpy()[dataset.splits.units.recording]
+    return max(int(grid.counts(seconds[draw.labelled]).sum()) for grid in grids for draw in draws)
+
+
 def _misfit(dataset: PlannedDataset, configured: Configured) -> str | None:
     if dataset.study.protocol.needs_segments and not isinstance(configured.features, Segmented):
         return "it takes whole recordings and this protocol hands out segments"
+    if dataset.study.protocol.needs_segments and configured.own_segment_lengths:
+        return "it sets `segment_seconds` and this protocol hands out segments of its own"
     if isinstance(configured.features, FromColumns):
         return configured.features.unavailable(dataset.corpus.scored)
     return None

@@ -77,6 +77,8 @@ class MethodEntry(Section):
     preset: str | None = None
     params: dict[str, Any] = Field(default_factory=dict)
     features: dict[str, Any] = Field(default_factory=dict)
+    weights: str | None = None
+    gpus: Annotated[float, Field(ge=0, le=1)] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -92,6 +94,7 @@ class Study(Section):
     search: SearchSettings = SearchSettings()
     methods: Annotated[list[MethodEntry], Field(min_length=1)] | None = None
     final_models: bool = True
+    checkpoint_seconds: Annotated[float, Field(ge=0)] = 60.0
     tracking: Tracking = Tracking()
     provenance: dict[str, Any] = Field(default_factory=dict)  # written by a run, and ignored when read
 

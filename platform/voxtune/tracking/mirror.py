@@ -11,14 +11,15 @@ import pandas as pd
 
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
-from voxtune.folder.records import CellId, Outcome, Trial
+from voxtune.folder.records import CellId, Outcome, Reading, Trial
 from voxtune.hashing import digest
 from voxtune.method.handing import per_recording
 from voxtune.results.metrics import METRICS, focus_of, score
 from voxtune.results.saved import Results
-from voxtune.tracking.direct import EndedRun
+from voxtune.tracking.direct import EndedRun, Point
 from voxtune.tracking.models import log_model
 from voxtune.tracking.orders import MethodOrder, Orders
+from voxtune.tracking.pictures import log_pictures
 from voxtune.tracking.runs import Run, Runs
 from voxtune.tracking.summary import log_summary, note_tags
 
@@ -64,6 +65,7 @@ class Mirror:
                 self._draw(parent, order, curves[key])
             if key in with_model:
                 messages += log_model(self._runs, parent, self._folder, order, self._orders)
+                messages += log_pictures(self._runs, parent, self._folder, order, self._orders)
             self._runs.end(parent, "FAILED" if key in failed else "FINISHED")
         log_summary(self._runs, results)
         return messages
@@ -125,7 +127,7 @@ class Mirror:
             ended_ms=_ms(trial.ended),
             tags=self._tags("trial", *cell_id[:2]) | {"state": trial.state} | _error_tags(trial.error),
             params=trial.params,
-            points=[("inner_uar", value, step) for step, value in enumerate(trial.scores)],
+            points=[("inner_uar", value, step) for step, value in enumerate(trial.scores)] + _points(trial.readings),
         )
         self._runs.add_ended(f"{self._cell_key(trial.uid, cell_id)}/{trial.number}", run, cell)
 
@@ -133,7 +135,7 @@ class Mirror:
         run = self._cell(outcome.uid, outcome.ended - outcome.seconds)
         if run is None or run.is_written:
             return
-        points = []
+        points = _points(outcome.readings)
         if not outcome.error:
             dataset, saved = (
                 self._orders.datasets[self._cell_id(outcome.uid).dataset],
@@ -142,7 +144,7 @@ class Mirror:
             first, means = per_recording(saved.recording, saved.probabilities)
             focus = focus_of(dataset.classes, dataset.positive)
             (values,) = score(saved.labels[first], means, focus, np.ones((1, len(first))))
-            points = [(f"test_{name}", value, 0) for name, value in zip(METRICS, values, strict=True)]
+            points += [(f"test_{name}", value, 0) for name, value in zip(METRICS, values, strict=True)]
         self._runs.log(run, outcome.params, points, _error_tags(outcome.error))
         self._runs.end(run, "FAILED" if outcome.error else "FINISHED", _ms(outcome.ended))
 
@@ -178,6 +180,10 @@ def _point_tags(curves: pd.DataFrame) -> dict[str, str]:
         else ""
         for budget, own in curves.groupby("budget")
     }
+
+
+def _points(readings: list[Reading]) -> list[Point]:
+    return [(name if fold is None else f"fold{fold}/{name}", value, epoch) for fold, epoch, name, value in readings]
 
 
 def _ms(unix_seconds: float) -> int:

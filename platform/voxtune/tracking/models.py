@@ -41,7 +41,7 @@ def log_model(runs: Runs, parent: Run, folder: Folder, order: MethodOrder, order
     """Log the final model and link it to the parent run. Returns what the user should be told."""
     path, client = folder.model(order.dataset, order.method), runs.client
     card = ModelCard.read(path / DATA)
-    if card.keeps_training_rows and orders.is_remote and not orders.upload_training_data:
+    if card.keeps_training_rows and orders.holds_back_training_data:
         if MODEL_LINK not in parent.tags:
             runs.tag(parent, {MODEL_LINK: _HELD_BACK})
         return [

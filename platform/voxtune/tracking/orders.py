@@ -38,9 +38,9 @@ class Orders(BaseModel):
     only_connect: bool = False
 
     @property
-    def is_remote(self) -> bool:
-        """A server on localhost counts, since it may be a tunnel."""
-        return self.uri is not None and not self.uri.startswith("sqlite:")
+    def holds_back_training_data(self) -> bool:
+        """From any server. One on localhost counts, since it may be a tunnel."""
+        return self.uri is not None and not self.uri.startswith("sqlite:") and not self.upload_training_data
 
 
 class Notice(BaseModel):

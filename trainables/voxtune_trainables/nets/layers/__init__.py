@@ -1,0 +1,1 @@
+"""Small layers that compute what the papers' layers do, in less time."""

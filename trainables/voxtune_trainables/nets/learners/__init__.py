@@ -1,0 +1,1 @@
+"""What one training step does, for each way of learning."""
