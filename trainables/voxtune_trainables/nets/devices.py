@@ -22,6 +22,7 @@ def seeded(context: Context) -> Iterator[str]:
     on_gpu = context.gpus > 0 and torch.cuda.is_available()
     with _share_of_card(context.gpus) if on_gpu else _memory_kept(), torch.random.fork_rng([0] if on_gpu else []):
         torch.manual_seed(context.seed)
+        torch.backends.cudnn.deterministic, torch.backends.cudnn.benchmark = True, False
         yield "cuda" if on_gpu else "cpu"
 
 
