@@ -2,14 +2,18 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest, norm
 
-from voxtune.results.intervals import Scored, estimate
+from voxtune.results.intervals import Scored, estimate, estimate_difference
 
 
-def uar(labels, right, speaker, fold):
-    """The value, low and high of one repeat in which the rows `right` are classified correctly."""
+def scored(labels, right, speaker, fold):
+    """One repeat in which the rows `right` are classified correctly."""
     probabilities = np.eye(2)[np.where(right, labels, 1 - labels)]
-    scored = Scored(labels, probabilities, np.ones(len(labels)), speaker, np.zeros(len(labels), int), fold)
-    return [figures[0] for figures in estimate(scored, [1])]
+    return Scored(labels, probabilities, np.ones(len(labels)), speaker, np.zeros(len(labels), int), fold)
+
+
+def uar(*columns):
+    """The value, low and high."""
+    return [figures[0] for figures in estimate(scored(*columns), [1])]
 
 
 def test_more_recordings_of_the_same_speakers_do_not_narrow_the_interval():
@@ -39,3 +43,16 @@ def test_intervals_cover_the_truth_when_each_cell_learns_something_else():
         _, low, high = uar(speaker % 2, rng.random(150) < skill[speaker % 5], speaker, speaker % 5)
         covered.append(low <= 0.7 <= high)
     assert np.mean(covered) >= 0.93
+
+
+def test_a_paired_difference_covers_the_truth_and_leaves_out_what_both_methods_share():
+    rng, speaker, intervals = np.random.default_rng(0), np.arange(300), []
+    for _ in range(100):
+        ease = rng.random(300)
+        first, second = (scored(speaker % 2, ease < skill, speaker, speaker % 5) for skill in (0.7, 0.6))
+        intervals.append([figures[0] for figures in estimate_difference(first, second, [1])])
+    value, low, high = np.transpose(intervals)
+    assert np.mean((low <= 0.1) & (high >= 0.1)) >= 0.93
+    alone = uar(speaker % 2, ease < 0.7, speaker, speaker % 5)
+    assert np.mean(high - value) < 2 * norm.ppf(0.975) * value.std()
+    assert np.mean(high - value) < 0.8 * (alone[2] - alone[0])

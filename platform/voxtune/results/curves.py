@@ -37,12 +37,13 @@ def compute_curves(results: Results) -> pd.DataFrame:
 def _estimates(table: pd.DataFrame | None, level: str, facts: DatasetFacts) -> Iterator[dict[str, object]]:
     figures = np.full((3, len(METRICS)), np.nan)
     if table is not None:
-        figures[:] = estimate(_scored(table, level, facts.classes), focus_of(facts.classes, facts.positive))
+        figures[:] = estimate(scored_rows(table, level, facts.classes), focus_of(facts.classes, facts.positive))
     for metric, (value, low, high) in zip(METRICS, figures.T, strict=True):
         yield {"level": level, "metric": metric, "value": value, "low": low, "high": high}
 
 
-def _scored(table: pd.DataFrame, level: str, classes: list[str]) -> Scored:
+def scored_rows(table: pd.DataFrame, level: str, classes: list[str]) -> Scored:
+    """One point's rows of `predictions` or `segments`, as the level counts them."""
     columns = [f"p_{name}" for name in classes]
     weights = np.ones(len(table))
     if level == "speaker":

@@ -27,12 +27,40 @@ class Scored:
     fold: Ints
 
 
-def estimate(scored: Scored, focus: Sequence[int]) -> tuple[Floats, Floats, Floats]:
-    """The value, low and high of each of METRICS.
+@dataclass(frozen=True)
+class _Replicates:
+    """METRICS as measured, under each resample of the speakers (resamples, METRICS), and by cell (cells, METRICS)."""
 
-    The variance is that of resampling speakers (who was tested), plus that between cells over
-    their number (who was labelled).
-    """
+    value: Floats
+    resampled: Floats
+    cells: Floats
+
+    @property
+    def half_width(self) -> Floats:
+        """The variance is that of resampling (who was tested), plus that between cells over their number."""
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a resample may lack a class
+            tested = np.nanvar(self.resampled, axis=0, ddof=1)
+            labelled = np.nan_to_num(np.nanvar(self.cells, axis=0, ddof=1) / len(self.cells))
+        return np.asarray(_NORMAL_95 * np.sqrt(tested + labelled))
+
+
+def estimate(scored: Scored, focus: Sequence[int]) -> tuple[Floats, Floats, Floats]:
+    """The value, low and high of each of METRICS."""
+    replicates = _replicate(scored, focus)
+    mean, half = replicates.value, replicates.half_width
+    # Resampling a perfect score finds no spread. This is the exact bound for no error in so many speakers.
+    doubt = 1 - 0.025 ** (1 / (scored.speaker.max() + 1))
+    return mean, np.clip(mean - half, _LOWEST, 1 - doubt), np.clip(mean + half, _LOWEST + doubt, 1)
+
+
+def estimate_difference(first: Scored, second: Scored, focus: Sequence[int]) -> tuple[Floats, Floats, Floats]:
+    """The same for `first` less `second`. They share speakers and cells, so each resample and cell is paired."""
+    ours, theirs = _replicate(first, focus), _replicate(second, focus)
+    gap = _Replicates(ours.value - theirs.value, ours.resampled - theirs.resampled, ours.cells - theirs.cells)
+    return gap.value, gap.value - gap.half_width, gap.value + gap.half_width
+
+
+def _replicate(scored: Scored, focus: Sequence[int]) -> _Replicates:
     n_speakers = scored.speaker.max() + 1
     draws = np.random.default_rng(0).multinomial(n_speakers, np.full(n_speakers, 1 / n_speakers), _RESAMPLES)
     values, resampled, cells = [], [], []
@@ -47,14 +75,7 @@ def estimate(scored: Scored, focus: Sequence[int]) -> tuple[Floats, Floats, Floa
         cells.append(n_folds * value - (n_folds - 1) * without)
         values.append(value[0])
         resampled.append(_scores(scored, rows, focus, draws, scored.speaker[rows]))
-    mean, of_cells = np.mean(values, axis=0), np.concatenate(cells)
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a resample may lack a class
-        tested = np.nanvar(np.mean(resampled, axis=0), axis=0, ddof=1)
-        labelled = np.nan_to_num(np.nanvar(of_cells, axis=0, ddof=1) / len(of_cells))
-    half = _NORMAL_95 * np.sqrt(tested + labelled)
-    # Resampling a perfect score finds no spread. This is the exact bound for no error in so many speakers.
-    doubt = 1 - 0.025 ** (1 / n_speakers)
-    return mean, np.clip(mean - half, _LOWEST, 1 - doubt), np.clip(mean + half, _LOWEST + doubt, 1)
+    return _Replicates(np.mean(values, axis=0), np.mean(resampled, axis=0), np.concatenate(cells))
 
 
 def _scores(scored: Scored, rows: Ints, focus: Sequence[int], times: Array, owner: Ints) -> Floats:

@@ -1,0 +1,102 @@
+"""The figures of docs/thesis.md, from the output folders of `studies/thesis/*/reduced.yaml`.
+
+All scores are UAR per segment: the thesis scores segments, on classes of about equal size.
+"""
+
+import argparse
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+import voxtune
+from voxtune.results.curves import scored_rows, uar_table
+from voxtune.results.figure import style_of
+from voxtune.results.intervals import estimate_difference
+from voxtune.results.metrics import METRICS
+
+# Trinh 2021, tables 5.3 and 6.3: accuracy on SVD by labelled segments.
+THESIS = {
+    "cnn": {200: 0.862, 1000: 0.976},
+    "vgg16": {200: 0.946, 1000: 1.0},
+    "sgan-baseline": {200: 0.939, 1000: 1.0},
+    "sgan": {200: 0.960, 1000: 1.0},
+    "vae-baseline": {200: 0.910, 1000: 0.995},
+    "vae": {200: 0.910, 1000: 0.998},
+}
+PAIRS = [
+    ("cnn", "svm"),
+    ("cnn", "rf"),
+    ("sgan", "sgan-baseline"),
+    ("sgan", "sgan-no-pool"),
+    ("vae", "vae-baseline"),
+    ("vae", "vae-no-pool"),
+    ("sgan", "vae"),
+    ("fixmatch", "sgan-baseline"),
+    ("mean-teacher", "sgan-baseline"),
+]
+
+
+def differences(results: voxtune.Results) -> pd.DataFrame:
+    (facts,), rows = results.datasets.values(), {}
+    points = {
+        point: scored_rows(table, "segment", facts.classes)
+        for point, table in results.segments.groupby(["method", "budget"])
+    }
+    for first, second in PAIRS:
+        row = rows[f"{first} - {second}"] = {}
+        for budget in map(str, results.study["protocol"]["budgets"]):
+            figures = estimate_difference(points[first, budget], points[second, budget], [1])
+            value, _, high = (figure[METRICS.index("uar")] for figure in figures)
+            row[budget] = f"{value:+.3f} ±{high - value:.3f}"
+    return pd.DataFrame(rows).T
+
+
+def own_fit(results: voxtune.Results) -> pd.DataFrame:
+    """How well the nets classify their own labelled segments."""
+    rows = results.epochs.query("metric == 'training_uar' and repeat >= 0")
+    return rows.groupby(["method", "budget"], sort=False)["value"].agg(["mean", "min"]).unstack().round(3)
+
+
+def draw(runs: dict[str, voxtune.Results], path: Path) -> None:
+    figure = Figure(figsize=(12, 6), layout="constrained")
+    curves = pd.concat(results.curves for results in runs.values()).query("metric == 'uar' and level == 'segment'")
+    panels = figure.subplots(3, 4, sharex=True, sharey=True).flat
+    for axes, (method, own) in zip(panels, curves.groupby("method", sort=False), strict=True):
+        for number, (split, points) in enumerate(own.groupby("split")):
+            budgets, (colour, marker) = points["budget"].astype(int), style_of(number)
+            label = {"segment": "segments split at random (speakers overlap)", "speaker": "unseen speakers"}[split]
+            axes.plot(budgets, points["value"], color=colour, marker=marker, label=label)
+            axes.fill_between(budgets, points["low"], points["high"], color=colour, alpha=0.14, linewidth=0)
+        if method in THESIS:
+            axes.plot(*zip(*THESIS[method].items(), strict=True), "k^--", label="the thesis, at full size")
+        axes.axhline(0.5, color="0.45", linestyle=":", label="chance")
+        axes.set(title=method, xticks=list(budgets))
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(*figure.axes[2].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
+    figure.supxlabel("Labelled segments")
+    figure.supylabel("UAR per segment, with 95% interval")
+    figure.savefig(path, dpi=100, metadata={"Software": None})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--figure", type=Path, help="draw the curves here")
+    arguments = parser.parse_args()
+    runs = {results.study["protocol"]["split"]: results for results in map(voxtune.load, arguments.folders)}
+    for split, results in runs.items():
+        (dataset,) = results.datasets
+        tables = {
+            "UAR": uar_table(results.curves, dataset, "segment"),
+            "Paired differences": differences(results),
+            "UAR on the training segments": own_fit(results),
+        }
+        for title, table in tables.items():
+            print(f"{title}, split by {split}", table.to_string(), sep="\n", end="\n\n")
+    if arguments.figure:
+        draw(runs, arguments.figure)
+
+
+if __name__ == "__main__":
+    main()
