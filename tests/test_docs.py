@@ -26,7 +26,7 @@ def test_the_documented_study_is_valid_and_shows_the_defaults(tmp_path):
         assert getattr(study, section) == Study.model_fields[section].default
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "studies").glob("*.yaml")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(ROOT.glob("studies/**/*.yaml")), ids=lambda path: str(path.relative_to(ROOT)))
 def test_a_bundled_study_is_valid(path):
     assert configure_methods(load_study(path))
 

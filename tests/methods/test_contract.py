@@ -10,32 +10,34 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from support.nets import without_labels
 from support.studies import SMALL_SPECTROGRAM
-from voxtune.method import Choice, Context, Spectrogram, Unlabelled
+from voxtune.method import Choice, Context, Spectrogram
 from voxtune.method.discovery import load_method, method_names
 from voxtune.method.handing import predict
 from voxtune.method.space import defaults, searched
 
-
-def without_labels(samples):
-    return Unlabelled(samples._gather, samples._index, samples.ids, samples.recording, samples.speaker)
+# For the methods that have these parameters. tests/nets has the longer fits.
+SHORT_FIT = {"epochs": 2, "min_steps": 60, "pretraining_epochs": 1, "pretraining_min_steps": 0, "batch_size": 16}
 
 
 class Case:
     """A method, 24 speakers to train on and 12 to test."""
 
-    def __init__(self, method, samples):
-        self.method = method
+    def __init__(self, method, features, samples):
+        self.method, self.features = method, features
+        self.params = {name: SHORT_FIT.get(name, value) for name, value in defaults(method.space).items()}
         self.train, self.test = samples[samples.speaker < 24], samples[samples.speaker >= 24]
 
     def fit(self, labelled=None, seed=0, **params):
-        labelled, params = labelled or self.train, defaults(self.method.space) | params
-        pool, stage, prepared = without_labels(labelled), self.method.stage, {}
+        labelled, params = labelled or self.train, self.params | params
+        pool, stage, prepared = without_labels(labelled), self.method.stage_for(params), {}
+        context = Context(seed, features=self.features)
         if stage is not None:
-            prepared = self.method().prepare(pool, {name: params[name] for name in stage.params}, Context(seed))
+            prepared = self.method().prepare(pool, {name: params[name] for name in stage.params}, context)
             for array in prepared.values():
                 array.flags.writeable = False  # as in Ray's object store
-        context = Context(seed, prepared=prepared)
+        context = replace(context, prepared=prepared)
         return self.method().fit(labelled, pool if self.method.uses_pool else pool[:0], params, context)
 
     def predict(self, classifier, samples=None, n_classes=2):
@@ -46,7 +48,8 @@ class Case:
 def case(request, samples_of):
     method = load_method(request.param)
     small = SMALL_SPECTROGRAM if isinstance(method.features, Spectrogram) else {}
-    return Case(method, samples_of(replace(method.features, **small)))
+    features = replace(method.features, **small)
+    return Case(method, features, samples_of(features))
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +61,7 @@ def test_it_declares_itself(case, fitted):
     assert case.method.__doc__
     assert isinstance(fitted, case.method.classifier)
     assert all(preset.keys() <= case.method.space.keys() for preset in case.method.presets.values())
+    assert case.method.twin in [None, *method_names()]
 
 
 def test_it_learns_a_class_that_its_features_show(case):
@@ -84,15 +88,12 @@ def test_a_prediction_depends_on_its_own_recording_alone(case, fitted):
     np.testing.assert_array_equal(np.concatenate(alone), case.predict(fitted))
 
 
-def test_probabilities_assume_equal_priors(case, request):
+def test_probabilities_assume_equal_priors(case):
     """With nothing to learn, a class with a sixth of the speakers still gets about half."""
     shares = []
     for turn in range(6):
         uninformative = replace(case.train, labels=(case.train.speaker % 6 == turn).astype(int))
         shares.append(case.predict(case.fit(uninformative))[:, 1].mean())
-    assert abs(np.mean(shares) - 1 / 2) < min(abs(np.mean(shares) - prior) for prior in (1 / 6, 5 / 6))
-    if case.method is load_method("cnn"):
-        request.applymarker(pytest.mark.xfail(reason="it memorises the rare class's speakers", strict=True))
     assert np.mean(shares) == pytest.approx(0.5, abs=0.12)
 
 

@@ -2,17 +2,14 @@
 
 import numpy as np
 import pytest
-import torch
 from scipy.spatial.distance import cdist
 from scipy.special import logit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
-from torch import nn
 
 from support.studies import SMALL_SPECTROGRAM
 from voxtune.method import Context, Spectrogram
 from voxtune_trainables.distances import squared_distances
-from voxtune_trainables.nets.convnet import ConvNet
 from voxtune_trainables.rf import FittedForest
 from voxtune_trainables.svm import SpectrogramSvm
 
@@ -51,10 +48,3 @@ def test_the_forest_as_arrays_predicts_like_scikit_learns(sides):
     np.testing.assert_allclose(
         FittedForest.of(forest.estimators_).predict(test.inputs()), forest.predict_proba(flat(test))
     )
-
-
-def test_the_cnn_at_full_width_has_the_published_layers():
-    net = ConvNet(side=128, n_classes=2, width=1.0)
-    shapes = [tuple(layer.weight.shape) for layer in net.modules() if isinstance(layer, nn.Conv2d | nn.Linear)]
-    assert shapes == [(16, 1, 3, 3), (32, 16, 3, 3), (64, 32, 3, 3), (128, 64 * 64 * 64), (64, 128), (1, 64)]
-    assert net(torch.zeros(2, 1, 96, 128)).shape == (2, 2)

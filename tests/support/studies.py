@@ -14,7 +14,7 @@ EVERY_METHOD = [
     "demographics",
     {"method": "svm", "features": SMALL_SPECTROGRAM},
     {"method": "rf", "features": SMALL_SPECTROGRAM, "params": {"trees": {"int": [3, 6]}}},
-    {"method": "cnn", "features": SMALL_SPECTROGRAM, "params": {"width": 0.125, "epochs": 1}},
+    {"method": "cnn", "features": SMALL_SPECTROGRAM, "params": {"width": 0.125, "epochs": 1, "min_steps": 0}},
 ]
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from scipy.special import softmax
+
 from voxtune.method import Classifier, Floats, Samples
 
 if TYPE_CHECKING:
@@ -15,15 +17,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class FittedNet(Classifier):
-    """Only `net` is saved. A generator or a decoder serves the pictures, and could reproduce training audio."""
+    """The imitator is not saved. A generator or a decoder serves the pictures, and could reproduce training audio."""
 
     net: "Net"
+    offsets: tuple[float, ...]  # of the logits
     imitator: "Callable[[Tensor], Tensor | None] | None" = None
 
     def predict(self, samples: Samples) -> Floats:
         from voxtune_trainables.nets import inference
 
-        return inference.predict(self.net, samples)
+        return softmax(inference.logits_of(self.net, samples) + self.offsets, axis=1)
 
     def embed(self, samples: Samples) -> Floats:
         from voxtune_trainables.nets import inference
@@ -38,10 +41,10 @@ class FittedNet(Classifier):
     def save(self, folder: Path) -> None:
         from voxtune_trainables.nets import storage
 
-        storage.save(self.net, folder)
+        storage.save(self.net, self.offsets, folder)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         from voxtune_trainables.nets import storage
 
-        return cls(storage.load(folder))
+        return cls(*storage.load(folder))

@@ -7,10 +7,12 @@ import torch
 from torch import Tensor
 
 from voxtune.method import Arrays, Context, Labelled, Params, Unlabelled
+from voxtune_trainables.nets import calibration
 from voxtune_trainables.nets.base import Shape
 from voxtune_trainables.nets.devices import seeded
 from voxtune_trainables.nets.fitted import FittedNet
 from voxtune_trainables.nets.images import as_images, on_device, shape_of
+from voxtune_trainables.nets.inference import logits_of
 from voxtune_trainables.nets.layers.norm import settle
 from voxtune_trainables.nets.learners.base import Learner, Supervised
 from voxtune_trainables.nets.stepping import Data
@@ -25,6 +27,7 @@ def fit(
     build: Callable[[Shape, Tensor], Supervised], labelled: Labelled, pool: Unlabelled, params: Params, context: Context
 ) -> FittedNet:
     """`build` takes the images' shape and the count of each class."""
+    labelled, pool, held = calibration.set_aside(labelled, pool, context.seed)
     with seeded(context) as device:
         labels = torch.tensor(labelled.labels, dtype=torch.int64)
         learner = build(shape_of(labelled), labels.bincount().float())
@@ -35,7 +38,8 @@ def fit(
         def settled(n: int) -> FittedNet:
             batches = order[:n].tensor_split(max(1, min(n, len(order)) // max(2, params["batch_size"])))
             settle(learner.classifier, (as_images(data.segments[batch]) for batch in batches))
-            return FittedNet(learner.classifier, learner.imitate)
+            offsets = calibration.offsets_for(logits_of(learner.classifier, held), held) if len(held) else (0.0,)
+            return FittedNet(learner.classifier, offsets, learner.imitate)
 
         train(learner, data, Regime.of(params), context, lambda: settled(_TO_SETTLE_ROUGHLY))
         return settled(_TO_SETTLE)
@@ -44,10 +48,8 @@ def fit(
 def pretrain(build: Callable[[Shape], Learner], samples: Unlabelled, params: Params, context: Context) -> Arrays:
     """The learner's weights, after training without labels by the parameters named `pretraining_`."""
     with seeded(context) as device:
-        learner, segments = (
-            build(shape_of(samples)),
-            on_device(_drawn(samples, params["pool_segments"], context.seed), device),
-        )
+        learner = build(shape_of(samples))
+        segments = on_device(_drawn(samples, params["pool_segments"], context.seed), device)
         data = Data(segments, torch.zeros(len(segments), device=device), segments[:0])
         train(learner, data, Regime.of(params, "pretraining_"), context)
         return weights_of(learner)

@@ -13,9 +13,9 @@ from voxtune_trainables.nets.images import as_images, on_device
 _BATCH = 64
 
 
-def predict(net: Net, samples: Samples) -> Floats:
+def logits_of(net: Net, samples: Samples) -> Floats:
     """(n, classes)."""
-    return np.asarray(_outputs(net, samples).double().softmax(dim=1).numpy())
+    return np.asarray(_outputs(net, samples).double().numpy())
 
 
 def embed(net: Net, samples: Samples) -> Floats:

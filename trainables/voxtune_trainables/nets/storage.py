@@ -19,18 +19,20 @@ from voxtune_trainables.nets.weights import load_weights, weights_of
 _ARCHITECTURES: dict[str, type[Net]] = {net.__name__: net for net in (ConvNet, Discriminator, EncoderClassifier, Vgg)}
 
 
-def save(net: Net, folder: Path) -> None:
-    (folder / "net.json").write_text(json.dumps({"architecture": type(net).__name__, **net.settings}))
+def save(net: Net, offsets: tuple[float, ...], folder: Path) -> None:
+    settings = {"architecture": type(net).__name__, "offsets": offsets, **net.settings}
+    (folder / "net.json").write_text(json.dumps(settings))
     save_file(weights_of(net), folder / "net.safetensors")
 
 
-def load(folder: Path) -> Net:
+def load(folder: Path) -> tuple[Net, tuple[float, ...]]:
     settings = json.loads((folder / "net.json").read_text())
+    offsets = tuple(settings.pop("offsets"))
     with torch.random.fork_rng([]):
         net = _ARCHITECTURES[settings.pop("architecture")](**settings)
     load_weights(net, load_file(folder / "net.safetensors"))
     net.to(memory_format=torch.channels_last)
-    return net.eval()
+    return net.eval(), offsets
 
 
 def state_of(learner: Learner) -> dict[str, Array]:
