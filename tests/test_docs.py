@@ -31,6 +31,14 @@ def test_a_bundled_study_is_valid(path):
     assert configure_methods(load_study(path))
 
 
+@pytest.mark.parametrize("path", sorted(ROOT.glob("studies/thesis/speaker/*.yaml")), ids=lambda path: path.name)
+def test_a_thesis_study_differs_between_its_two_folders_only_in_the_split(path):
+    by_speaker, by_segment = load_study(path), load_study(path.parents[1] / "segment" / path.name)
+    assert (by_speaker.protocol.split, by_segment.protocol.split) == ("speaker", "segment")
+    apart = {"name": True, "protocol": {"split"}, "datasets": {"corpus": {"manifest"}}}
+    assert by_speaker.model_dump(exclude=apart) == by_segment.model_dump(exclude=apart)
+
+
 def test_the_documented_method_installs_and_learns(manifest, tmp_path, monkeypatch):
     entry_point = example("methods.md", "toml").splitlines()[1].replace('"', "")
     files = {

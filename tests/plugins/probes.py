@@ -100,3 +100,25 @@ class WantsGpu(Probe):
 
 class Greedy(Probe):
     resources = Resources(cpus=64)
+
+
+@dataclass(frozen=True)
+class Older(ArrayClassifier):
+    sign: float
+
+    def predict(self, samples):
+        is_first = self.sign * (samples.values()[:, 0] - 50) > 0
+        return np.stack([is_first, ~is_first], axis=1)
+
+
+class Stepwise(Probe):
+    """Six epochs. It takes the old for the first class, unless x is above a half."""
+
+    classifier = Older
+
+    def fit(self, labelled, pool, params, context):
+        fitted = Older(np.sign(0.5 - params["x"]))
+        for epoch in range(context.epochs.done, 6):
+            SEEN.append(epoch)
+            context.epochs.ended({"loss": 1 / (1 + epoch)}, dict, lambda: fitted)
+        return fitted

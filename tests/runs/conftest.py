@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.commands import voxtune
-from support.studies import EVERY_METHOD, small_study, write_study
+from support.studies import EVERY_KIND, small_study, write_study
 from voxtune import Results
 
 
@@ -20,8 +20,8 @@ class Finished:
 
 @pytest.fixture(scope="package")
 def finished(manifest, tmp_path_factory):
-    """Every method, with a search and final models, on two workers. Tests must not change it."""
+    """Every kind of method, with a search and final models, on two workers. Tests must not change it."""
     folder = tmp_path_factory.mktemp("finished")
-    study = write_study(folder / "study.yaml", small_study(manifest, EVERY_METHOD, trials=6))
+    study = write_study(folder / "study.yaml", small_study(manifest, EVERY_KIND, trials=6))
     done = voxtune("run", study, "--workers", 2, cwd=folder)
     return Finished(study, Results(folder / "runs" / "small"), done.stdout, done.stderr)

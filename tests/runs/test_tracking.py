@@ -12,7 +12,8 @@ from mlflow import MlflowClient
 from sklearn.metrics import balanced_accuracy_score
 
 from support.commands import embedded_client, free_port, runs_by_kind, serving, voxtune
-from support.studies import small_study, write_study
+from support.in_process import run_in_process
+from support.studies import small_study, tiny_net, write_study
 from voxtune.tracking.orders import mlflow_environment
 
 
@@ -137,3 +138,16 @@ def test_a_server_that_is_down_stops_the_run_before_any_training(manifest, tmp_p
     assert "cannot be used" in done.stderr
     assert "Training" not in done.stderr
     assert "hunter2" not in done.stderr + (tmp_path / "out" / "state" / "tracking.log").read_text()
+
+
+def test_a_server_gets_real_spectrograms_only_if_the_study_says_so(manifest, server, tmp_path):
+    study = small_study(manifest, [tiny_net("sgan")], protocol={"folds": 2, "budgets": [4]}, name="pictured")
+    run_in_process(study, tmp_path / "out")
+    client = MlflowClient(server[0])
+    for allowed in (False, True):
+        path = write_study(tmp_path / "study.yaml", study | {"tracking": {"upload_training_data": allowed}})
+        said = voxtune("run", path, "--out", tmp_path / "out", "--tracking-uri", server[0]).stderr
+        (parent,) = runs_by_kind(client, "pictured")["method"]
+        sent = [artifact.path for artifact in client.list_artifacts(parent.info.run_id, "pictures")]
+        assert "pictures/losses.png" in sent
+        assert ("pictures/spectrograms.png" in sent, "shows real spectrograms" in said) == (allowed, not allowed)

@@ -9,12 +9,21 @@ import yaml
 PLUGINS = Path(__file__).parents[1] / "plugins"
 CELL = ["dataset", "method", "budget", "repeat", "fold"]
 SMALL_SPECTROGRAM = {"rate_hz": 8000, "window": 32, "hop": 64}
-EVERY_METHOD = [
+
+
+def tiny_net(method, **params):
+    pretraining = {"pretraining_epochs": 2, "pretraining_min_steps": 0} if method == "vae" else {}
+    params = {"width": 0.125, "epochs": 2, "min_steps": 0, **pretraining, **params}
+    return {"method": method, "features": SMALL_SPECTROGRAM, "params": params}
+
+
+TINY_NETS = [tiny_net("sgan"), tiny_net("vae")]
+EVERY_KIND = [
     "acoustic-svm",
     "demographics",
     {"method": "svm", "features": SMALL_SPECTROGRAM},
     {"method": "rf", "features": SMALL_SPECTROGRAM, "params": {"trees": {"int": [3, 6]}}},
-    {"method": "cnn", "features": SMALL_SPECTROGRAM, "params": {"width": 0.125, "epochs": 1, "min_steps": 0}},
+    tiny_net("cnn", epochs=1),
 ]
 
 
@@ -42,6 +51,6 @@ def copy_corpus(manifest, folder, edit=lambda table: table):
 
 
 def assert_same_numbers(results, expected):
-    for name in ("predictions", "segments", "curves"):
+    for name in ("predictions", "segments", "curves", "epochs"):
         pd.testing.assert_frame_equal(getattr(results, name), getattr(expected, name), check_exact=True)
     pd.testing.assert_frame_equal(*(r.trials.drop(columns="seconds") for r in (results, expected)), check_exact=True)

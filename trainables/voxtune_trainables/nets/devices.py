@@ -1,6 +1,7 @@
 """Setting up a CPU or a GPU for one fit."""
 
 import ctypes
+import functools
 import gc
 import platform
 from collections.abc import Callable, Iterator
@@ -37,7 +38,7 @@ class Replayed:
 
     def __init__(self, step: Callable[[], None]) -> None:
         self._step, self._calls = step, 0
-        self._stream, self._graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()  # type: ignore[no-untyped-call]
+        self._stream, self._graph = _side_stream(), torch.cuda.CUDAGraph()
 
     def __call__(self) -> None:
         self._calls += 1
@@ -51,6 +52,12 @@ class Replayed:
             with torch.cuda.graph(self._graph, stream=self._stream):
                 self._step()
         self._graph.replay()
+
+
+@functools.cache
+def _side_stream() -> torch.cuda.Stream:
+    """One for all fits, since cuBLAS keeps a workspace for every stream that it has met."""
+    return torch.cuda.Stream()  # type: ignore[no-untyped-call]
 
 
 @contextmanager
