@@ -15,7 +15,7 @@ from voxtune.results.figure import style_of
 from voxtune.results.intervals import estimate_difference
 from voxtune.results.metrics import METRICS
 
-# Trinh 2021, tables 5.3 and 6.3: accuracy on SVD by labelled segments.
+# Trinh 2021, tables 5.2 and 6.2: accuracy on SVD by labelled segments.
 THESIS = {
     "cnn": {200: 0.862, 1000: 0.976},
     "vgg16": {200: 0.946, 1000: 1.0},
@@ -24,11 +24,17 @@ THESIS = {
     "vae-baseline": {200: 0.910, 1000: 0.995},
     "vae": {200: 0.910, 1000: 0.998},
 }
+PANELS = [
+    ["rf", "svm", "cnn", "vgg16", "."],
+    ["sgan-baseline", "sgan", "sgan-no-pool", "sgan-matching", "."],
+    ["vae-baseline", "vae", "vae-no-pool", "fixmatch", "mean-teacher"],
+]
 PAIRS = [
     ("cnn", "svm"),
     ("cnn", "rf"),
     ("sgan", "sgan-baseline"),
     ("sgan", "sgan-no-pool"),
+    ("sgan-matching", "sgan-baseline"),
     ("vae", "vae-baseline"),
     ("vae", "vae-no-pool"),
     ("sgan", "vae"),
@@ -53,16 +59,18 @@ def differences(results: voxtune.Results) -> pd.DataFrame:
 
 
 def own_fit(results: voxtune.Results) -> pd.DataFrame:
-    """How well the nets classify their own labelled segments."""
-    rows = results.epochs.query("metric == 'training_uar' and repeat >= 0")
-    return rows.groupby(["method", "budget"], sort=False)["value"].agg(["mean", "min"]).unstack().round(3)
+    """How well the nets fit their own training data, over all cells."""
+    rows = results.epochs.query("repeat >= 0").groupby(["metric", "method", "budget", "fold"])["value"].last()
+    shown = rows[["training_uar", "discriminator_loss", "pretraining_divergence"]]
+    return shown.groupby(["metric", "method"]).agg(["mean", "min", "max"]).round(3)
 
 
 def draw(runs: dict[str, voxtune.Results], path: Path) -> None:
     figure = Figure(figsize=(12, 6), layout="constrained")
     curves = pd.concat(results.curves for results in runs.values()).query("metric == 'uar' and level == 'segment'")
-    panels = figure.subplots(3, 4, sharex=True, sharey=True).flat
-    for axes, (method, own) in zip(panels, curves.groupby("method", sort=False), strict=True):
+    panels = figure.subplot_mosaic(PANELS, sharex=True, sharey=True)
+    for method, own in curves.groupby("method"):
+        axes = panels[method]
         for number, (split, points) in enumerate(own.groupby("split")):
             budgets, (colour, marker) = points["budget"].astype(int), style_of(number)
             label = {"segment": "segments split at random (speakers overlap)", "speaker": "unseen speakers"}[split]
@@ -73,7 +81,7 @@ def draw(runs: dict[str, voxtune.Results], path: Path) -> None:
         axes.axhline(0.5, color="0.45", linestyle=":", label="chance")
         axes.set(title=method, xticks=list(budgets))
         axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(*figure.axes[2].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
+    figure.legend(*panels["cnn"].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
     figure.supxlabel("Labelled segments")
     figure.supylabel("UAR per segment, with 95% interval")
     figure.savefig(path, dpi=100, metadata={"Software": None})
@@ -90,7 +98,7 @@ def main() -> None:
         tables = {
             "UAR": uar_table(results.curves, dataset, "segment"),
             "Paired differences": differences(results),
-            "UAR on the training segments": own_fit(results),
+            "The last epoch": own_fit(results),
         }
         for title, table in tables.items():
             print(f"{title}, split by {split}", table.to_string(), sep="\n", end="\n\n")

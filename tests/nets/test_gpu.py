@@ -1,4 +1,4 @@
-"""What only a GPU does. docs/running.md has the command for a host without the platform's libraries."""
+"""What only a GPU does. docs/nets.md has the command for a host without the platform's libraries."""
 
 import numpy as np
 import pytest

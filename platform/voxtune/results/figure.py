@@ -36,11 +36,11 @@ def draw_curves(results: Results, path: Path) -> None:
 
 def _panel(axes: Axes, points: pd.DataFrame, methods: list[str], unit: str, facts: DatasetFacts) -> None:
     count = f"n_{unit}"
-    lines, names = [], []
+    lines, names, alpha = [], [], min(0.14, 0.42 / len(methods))  # many bands would hide the curves
     for method, own in points.sort_values(count, kind="stable").groupby("method", sort=False):
         colour, marker = style_of(methods.index(str(method)))
         lines += axes.plot(own[count], own["value"], color=colour, marker=marker)
-        axes.fill_between(own[count], own["low"], own["high"], color=colour, alpha=0.14, linewidth=0)
+        axes.fill_between(own[count], own["low"], own["high"], color=colour, alpha=alpha, linewidth=0)
         axes.vlines(own[count], own["low"], own["high"], color=colour, alpha=0.35)  # a lone point has no band
         names.append(f"{method} (has failed cells)" if (own["status"] != "ok").any() else str(method))
     lines.append(axes.axhline(1 / len(facts.classes), color="0.45", linestyle=":"))

@@ -23,6 +23,7 @@ methods:
   - {method: sgan-baseline, features: *mel, params: &long {min_steps: 1000}}
   - {method: sgan, features: *mel, params: {<<: *long, generator_loss: minimax}}
   - {method: sgan, name: sgan-no-pool, features: *mel, params: {<<: *long, generator_loss: minimax, unlabelled: false}}
+  - {method: sgan, name: sgan-matching, features: *mel, params: {<<: *long, generator_loss: feature-matching}}
   - {method: vae-baseline, features: *mel, params: *long}
   - {method: vae, features: *mel, params: *long}
   - {method: vae, name: vae-no-pool, features: *mel, params: {<<: *long, unlabelled: false}}
