@@ -35,6 +35,7 @@ def test_upsampling_and_convolution(form, size, device, monkeypatch):
     images, weight, bias = inputs = [random(*shape, device=device) for shape in [(5, 3, *size), (4, 3, 3, 3), (4,)]]
     literal = functional.conv2d(functional.interpolate(images, scale_factor=2), weight, bias, padding=1)
     assert_same(form(*inputs), literal, inputs)
+    assert device == "cuda" or form(*inputs).is_contiguous(memory_format=torch.channels_last)  # cuDNN's float64 is not
 
 
 @on_each_device

@@ -52,6 +52,8 @@ class JobTrainable(tune.Trainable):
 
     def step(self) -> dict[str, Any]:
         job: Job = self.config["job"].take()
+        if not self.config["gpus"]:  # Ray leaves the cards visible, and torch's optimisers would take memory on one
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""
         _settle(job.method.resources.cpus, job.method.__name__)
         return {"reply": Envelope(job.run(self.config["gpus"])), "done": True}
 

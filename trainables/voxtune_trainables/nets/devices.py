@@ -12,7 +12,10 @@ import torch
 from voxtune.method import Context
 
 _STEPS_BEFORE_RECORDING = 2
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+_USABLE = 0.85  # of a trial's share of the card; its CUDA context takes memory that torch does not count
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4  # from glibc's malloc.h
+# glibc no longer adjusts its thresholds once one was set. These are the values that it would rise to.
+_AFTER_A_FIT = {_M_MMAP_MAX: 2**16, _M_MMAP_THRESHOLD: 2**25, _M_TRIM_THRESHOLD: 2**26}
 
 
 @contextmanager
@@ -65,7 +68,7 @@ def _share_of_card(share: float) -> Iterator[None]:
     """Hold the fit to its share of the memory, so that a trial that is too large fails and its neighbours do not."""
     gc.collect()  # the traceback of a failed or pruned fit may still hold its tensors
     torch.cuda.empty_cache()
-    torch.cuda.set_per_process_memory_fraction(min(1.0, share))
+    torch.cuda.set_per_process_memory_fraction(_USABLE * min(1.0, share))
     try:
         yield
     except torch.OutOfMemoryError as error:
@@ -86,4 +89,6 @@ def _memory_kept() -> Iterator[None]:
     try:
         yield
     finally:
+        for setting, value in _AFTER_A_FIT.items():
+            libc.mallopt(setting, value)
         libc.malloc_trim(0)

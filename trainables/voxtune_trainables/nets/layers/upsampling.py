@@ -24,7 +24,9 @@ class UpsampledConv(nn.Conv2d):
 
 def transposed(images: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """One 4x4 transposed convolution: 16 products for each input pixel, in place of 36."""
-    kernel = functional.avg_pool2d(weight.flip(2, 3).transpose(0, 1), 2, stride=1, padding=1, divisor_override=1)
+    padded = functional.pad(weight.flip(2, 3).transpose(0, 1), (1, 1, 1, 1))
+    rows = padded[:, :, 1:] + padded[:, :, :-1]
+    kernel = (rows[..., 1:] + rows[..., :-1]).contiguous(memory_format=torch.channels_last)  # as the result then is
     return functional.conv_transpose2d(images, kernel, bias, stride=2, padding=1)
 
 
