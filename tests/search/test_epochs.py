@@ -38,7 +38,7 @@ def test_a_hopeless_trial_is_pruned_after_a_third_of_its_first_folds_epochs(aged
 
 def test_the_test_fold_is_never_scored_by_epoch(aged, tmp_path, probes):
     epochs = run_in_process(stepwise(aged), tmp_path).epochs
-    assert set(epochs["metric"][epochs["trial"].isna()]) == {"loss", "training_uar"}
+    assert set(epochs["metric"][epochs["trial"].isna()]) == {"loss"}
     assert set(epochs["metric"][epochs["trial"].notna()]) == {"loss", "validation_uar"}
 
 
@@ -104,3 +104,13 @@ def test_without_the_pool_a_vae_is_pretrained_on_the_budgets_speakers(manifest, 
     protocol, method = {"folds": 2, "budgets": [4, 8]}, tiny_net("vae", unlabelled=False)
     run_in_process(small_study(manifest, [method], 1, protocol, final_models=False), tmp_path)
     assert sorted(len(speakers) for speakers, _ in pretrainings) == [4, 4, 8, 8]
+
+
+def test_what_was_pretrained_on_a_withdrawn_recording_leaves_the_folder(manifest, tmp_path):
+    stored = []
+    for name, edit in {"whole": lambda table: table, "less": lambda table: table[1:]}.items():
+        corpus = copy_corpus(manifest, tmp_path / name, edit)
+        study = small_study(corpus, [tiny_net("vae")], 1, TWO_FOLDS, final_models=False)
+        stages = run_in_process(study, tmp_path / "out", refresh=True).files.stages
+        stored.append({path for path in stages.rglob("*") if path.is_file()})
+    assert (list(map(len, stored)), stored[0] & stored[1]) == ([2, 2], set())

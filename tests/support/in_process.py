@@ -42,7 +42,7 @@ def table_of(dataset, features):
     return build_table(corpus, len(corpus.recordings), features, grid, Cache.of_user(), run, Progress(shown=False))
 
 
-def run_in_process(study, out, slots=1, order_seed=0, stop_after=None):
+def run_in_process(study, out, slots=1, order_seed=0, stop_after=None, refresh=False):
     """The results; or None if `stop_after` jobs end the run early, losing those in flight."""
     plan, folder, order = plan_of(study), Folder(out), random.Random(order_seed)
     tables = {(d.name, f): Here(table_of(d, f)) for d in plan.datasets for m in plan.methods for f in m.all_features}
@@ -53,7 +53,7 @@ def run_in_process(study, out, slots=1, order_seed=0, stop_after=None):
     with folder.claimed(), closing(Ledger(folder.ledger)) as ledger:
         stores = Cache(folder.stages), Cache(folder.checkpoints)
         services = Services(ledger, *stores, Here, tables, save_model, lambda count: None)
-        schedule = Schedule(prepare_folder(plan, folder, ledger, False, lambda: None).pending, services)
+        schedule = Schedule(prepare_folder(plan, folder, ledger, refresh, lambda: None).pending, services)
         running, ended = [], 0
         while True:
             while len(running) < slots and (ticket := schedule.next_ticket()):

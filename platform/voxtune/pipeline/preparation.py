@@ -45,7 +45,10 @@ def prepare_folder(
     for cell_id in standing.failed | lost:
         ledger.reopen(cell_id)
     for dataset in plan.datasets:
-        ledger.set_rows(dataset.name, row_digests(dataset))
+        rows = row_digests(dataset)
+        if standing.stale and ledger.rows(dataset.name).items() - rows.items():
+            shutil.rmtree(folder.stages, ignore_errors=True)  # they have learnt from recordings that are gone
+        ledger.set_rows(dataset.name, rows)
     # Earlier tables stay readable, with the study that made them, until the new ones replace both.
     if not folder.table("cells").exists():
         write_study(plan, folder)
