@@ -42,7 +42,7 @@ def test_the_result_changes_with_the_pool_unless_the_pool_is_switched_off(method
 @on_each_device
 @pytest.mark.parametrize("method", [Cnn, Sgan])
 def test_a_fit_that_diverges_says_so(method, device):
-    with pytest.raises(FloatingPointError, match=r"_loss diverged in epoch 0; lower the learning rate"):
+    with pytest.raises(FloatingPointError, match=r"_loss diverged in epoch 0; lower `lr`"):
         predictions(method, device, lr=1e30)
 
 

@@ -51,9 +51,16 @@ def test_each_trial_gets_its_own_front_end_and_the_final_model_keeps_the_winners
         ({"hop": {"int": [16, 64]}}, r"hop takes one value or \{choice"),
         ({"hop": {"choice": list(range(10, 75))}}, "65 combinations, and at most 64"),
         ({"scale": {"choice": ["linear", "bark"]}}, "scale must be one of linear, mel, mfcc"),
-        ({"scale": {"choice": ["linear", "mel"]}, "bands": 40}, "can fill 2 to 17 mel bands, not 40"),
+        ({"scale": {"choice": ["linear", "mel"]}, "bands": 40}, "fills at most 17 mel bands"),
+        ({"bands": {"choice": [8, 16]}}, "`bands` has no effect with `scale: linear`"),
     ],
 )
 def test_a_front_end_that_cannot_be_extracted_is_refused_before_any_work(manifest, features, message):
     with pytest.raises(InputError, match=message):
         plan_of(study_of(manifest, features))
+
+
+def test_choices_that_give_the_same_features_are_extracted_once(manifest):
+    features = {"scale": {"choice": ["linear", "mel"]}, "bands": {"choice": [4, 8]}}
+    (method,) = plan_of(study_of(manifest, features)).methods
+    assert [(f.scale, f.bands) for f in method.all_features] == [("linear", 32), ("mel", 4), ("mel", 8)]

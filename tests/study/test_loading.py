@@ -63,6 +63,11 @@ def test_a_study_overrides_a_preset_and_a_space(tmp_path):
         ("methods: [{method: svm, params: {c: -1}}]", "above 0"),
         ("methods: [{method: rf, params: {trees: many}}]", "valid integer"),
         ("methods: [{method: rf, features: {hop: 0}}]", "hop 4 to 8192"),
+        ("methods: [{method: sgan, unlabelled: false}]", "go under `params` or `features`"),
+        ("methods: [{method: sgan, params: {min_steps: -1}}]", "0 or more"),
+        ("methods: [{method: sgan, gpus: 0.00001}]", "at least 0.01"),
+        ("methods: [{method: fixmatch, params: {threshold: 95}}]", "from 0 to 1"),
+        ("methods: [{method: fixmatch, params: {masked: {uniform: [-1, 0.5]}}}]", "from 0 to 1"),
     ],
 )
 def test_a_mistake_is_named_with_its_fix(tmp_path, text, message):

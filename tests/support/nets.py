@@ -63,7 +63,10 @@ class Noted(Epochs):
     """Keeps each epoch's losses and state, and with `validation` predicts it as a trial does."""
 
     def __init__(self, validation=None):
-        self.losses, self.states, self._validation = [], [], validation
+        self.losses, self.states, self.figures, self._validation = [], [], {}, validation
+
+    def note(self, values):
+        self.figures |= values
 
     def ended(self, losses, state=None, classifier=None):
         self.losses.append(losses)

@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from voxtune.method import Context, LogUniform, Params, Uniform
+from voxtune.method import Context, LogUniform, Params, Share
 from voxtune_trainables.neural import MASKED, POOL, TRAINING, NetMethod
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ class FixMatch(NetMethod):
         **POOL,
         "masked": MASKED,
         "pool_weight": LogUniform(0.1, 10, default=1.0),
-        "threshold": Uniform(0.7, 0.99, default=0.95),
+        "threshold": Share(0.7, 0.99, default=0.95),
     }
     uses_pool = True
     twin = "sgan-baseline"

@@ -12,9 +12,9 @@ from voxtune.method import (
     Method,
     Params,
     Resources,
+    Share,
     Space,
     Spectrogram,
-    Uniform,
     Unlabelled,
 )
 from voxtune_trainables.nets.fitted import FittedNet
@@ -31,11 +31,12 @@ TRAINING: Space = {
     "epochs": Fixed(10, above=0),
     "min_steps": Fixed(500, above=-1),
     "batch_size": Fixed(32, above=1),
+    "calibrate": Fixed(True),
 }
 POOL: Space = {"unlabelled": Fixed(True), "pool_segments": Fixed(20_000, above=1)}
-MASKED = Uniform(0.05, 0.5, default=0.25)
+MASKED = Share(0.05, 0.5, default=0.25)
 # Trinh 2021, sections 5.2.2 and 6.2.2; and Trinh and O'Brien 2020, whose 10,000 "epochs" are read as steps.
-THESIS: Params = {"lr": 2e-5, "width": 1.0, "epochs": 100, "min_steps": 0, "batch_size": 32}
+THESIS: Params = {"lr": 2e-5, "width": 1.0, "epochs": 100, "min_steps": 0, "batch_size": 32, "calibrate": False}
 CONFERENCE: Params = {**THESIS, "min_steps": 10_000}
 
 

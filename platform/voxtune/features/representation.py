@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 class Representation:
     """How a recording becomes a method's input. Its fields are its settings, which a study can change."""
 
+    @property
+    def unused(self) -> dict[str, str]:
+        """The settings that its other settings leave without effect, each with the cause."""
+        return {}
+
 
 @dataclass(frozen=True)
 class FromAudio(Representation, ABC):

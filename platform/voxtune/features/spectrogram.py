@@ -40,9 +40,13 @@ class Spectrogram(Segmented):
             raise ValueError(f"scale must be one of {', '.join(_SCALES)} (it is {self.scale!r})")
         if self.scale != "linear" and not 2 <= self.bands <= self._most_bands:
             raise ValueError(
-                f"a window of {self.window} at {self.rate_hz} Hz can fill 2 to {self._most_bands} mel bands, "
-                f"not {self.bands}; change `bands` or `window`"
+                f"a window of {self.window} at {self.rate_hz} Hz fills at most {max(0, self._most_bands)} mel bands, "
+                f"and 2 are the fewest (it is {self.bands}); change `bands` or `window`"
             )
+
+    @property
+    def unused(self) -> dict[str, str]:
+        return {"bands": "with `scale: linear`"} if self.scale == "linear" else {}
 
     @property
     def frames_per_second(self) -> float:

@@ -7,7 +7,6 @@ from voxtune.arrays import Floats, Ints
 from voxtune.method.space import Params
 
 VALIDATION_UAR = "validation_uar"
-TRAINING_UAR = "training_uar"
 
 
 class CellId(NamedTuple):

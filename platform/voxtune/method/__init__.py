@@ -8,7 +8,7 @@ from voxtune.features.spectrogram import Spectrogram
 from voxtune.method.base import Classifier, Context, Method, Resources, Stage
 from voxtune.method.epochs import Epochs
 from voxtune.method.samples import Labelled, Samples, Unlabelled
-from voxtune.method.space import Choice, Dimension, Fixed, Integer, LogUniform, Params, Space, Uniform
+from voxtune.method.space import Choice, Dimension, Fixed, Integer, LogUniform, Params, Share, Space, Uniform
 from voxtune.method.stored import ArrayClassifier
 
 __all__ = [
@@ -36,6 +36,7 @@ __all__ = [
     "Resources",
     "Samples",
     "Segmented",
+    "Share",
     "Space",
     "Spectrogram",
     "Stage",

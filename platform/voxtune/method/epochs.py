@@ -29,3 +29,6 @@ class Epochs:
         `state` gives all that is needed to go on; without it, the fit is never stopped to be saved. `classifier`
         gives the model as it stands, for voxtune to score on a trial's validation speakers.
         """
+
+    def note(self, values: Mapping[str, float]) -> None:
+        """Record further figures at the latest epoch."""

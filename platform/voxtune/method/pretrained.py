@@ -23,7 +23,7 @@ def read_weights(source: str, names: Sequence[str]) -> Arrays:
     except FileNotFoundError as error:
         raise InputError(f"{path} does not exist (paths are relative to the study file)") from error
     except (SafetensorError, TypeError) as error:
-        raise InputError(f"{path} is not a safetensors file of 16-, 32- or 64-bit floats: {error}") from error
+        raise InputError(f"{path} is not a safetensors file of float16, float32 or float64: {error}") from error
 
 
 def _from_hub(name: str) -> Path:

@@ -44,6 +44,10 @@ class Uniform(Range):
     """Any number from `low` to `high`."""
 
 
+class Share(Uniform):
+    """A study may move its ends, but not below 0 or above 1."""
+
+
 class Integer(Range):
     """Any whole number from `low` to `high`."""
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from voxtune.arrays import Arrays
 from voxtune.folder.layout import FEATURES, LOSSES, SPECTROGRAMS
-from voxtune.folder.records import TRAINING_UAR, Reading
+from voxtune.folder.records import Reading
 from voxtune.results.figure import NOTE_COLOUR, style_of
 
 
@@ -16,7 +16,8 @@ def draw_pictures(
     readings: Sequence[Reading], views: Arrays, classes: Sequence[str], title: str, note: str
 ) -> Iterator[tuple[str, Figure]]:
     """Each picture that there is something for, with its file's name."""
-    losses = [reading for reading in readings if reading.metric != TRAINING_UAR]
+    from_the_start = {reading.metric for reading in readings if reading.epoch == 0}
+    losses = [reading for reading in readings if reading.metric in from_the_start]
     figures = {
         LOSSES: _losses(losses) if losses else None,
         FEATURES: _features(views, classes) if "projection" in views else None,
@@ -52,7 +53,7 @@ def _features(views: Arrays, classes: Sequence[str]) -> Figure:
         dots.append(axes.scatter(points[:, 0], points[:, 1], s=12, color=colour, marker=marker, alpha=0.6))
     for text in axes.legend(dots, classes).get_texts():
         text.set_parse_math(False)
-    axes.set_title("Learnt features of the training samples: new speakers separate less well", fontsize="medium")
+    axes.set_title("Learnt features of the labelled samples: new speakers separate less well", fontsize="medium")
     axes.set(xlabel="First principal component", ylabel="Second principal component")
     return figure
 

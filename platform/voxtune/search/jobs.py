@@ -14,7 +14,7 @@ import numpy as np
 
 from voxtune.arrays import Arrays, Floats, Ints, Mask, as_numbers
 from voxtune.features.table import FeatureTable
-from voxtune.folder.records import TRAINING_UAR, Reading
+from voxtune.folder.records import Reading
 from voxtune.method import handing
 from voxtune.method.base import Classifier, Context, Method
 from voxtune.method.samples import Labelled
@@ -122,13 +122,9 @@ class Fit(Job):
         return self.method().fit(labelled, handing.as_unlabelled(attempt.table, pool), dict(self.params), context)
 
     def _fit_all(self, attempt: _Attempt) -> tuple[Classifier, Labelled]:
-        training, watch = self.training.get(), attempt.watch()
+        training = self.training.get()
         labelled = handing.as_labelled(attempt.table, training.labelled, training.labels)
-        classifier = self._fit(attempt, labelled, training.pool, watch)
-        if watch.done:  # a net that cannot fit its own samples says little about its method
-            probabilities = handing.predict(classifier, labelled.inputs(), labelled.n_classes)
-            watch.note({TRAINING_UAR: _uar(_tally(labelled.labels, probabilities))})
-        return classifier, labelled
+        return self._fit(attempt, labelled, training.pool, attempt.watch()), labelled
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,6 @@ class Watch(Epochs):
             raise Paused
 
     def note(self, values: Mapping[str, float]) -> None:
-        """Record values at the latest epoch."""
         if odd := [name for name in values if not (name.isascii() and name.isidentifier())]:
             raise ValueError(f"{odd[0]!r} cannot name a loss; use letters, digits and underscores")
         inner_fold = None if self._validation is None else self._validation.inner_fold

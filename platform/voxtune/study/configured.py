@@ -30,7 +30,7 @@ class Configured:
     def __post_init__(self) -> None:
         choices = {n: d.values for n, d in self.space.items() if n.startswith(OF_FEATURES) and isinstance(d, Choice)}
         combinations = (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
-        self.all_features = list(map(self.features_for, combinations))
+        self.all_features = list(dict.fromkeys(map(self.features_for, combinations)))
 
     @property
     def needs_pool(self) -> bool:
@@ -46,7 +46,9 @@ class Configured:
         return digest(*self.pretrained.values()) if self.pretrained else ""
 
     def features_for(self, params: Params) -> Representation:
-        return replace(self.features, **_feature_settings(params))
+        """Settings without effect go back to their defaults, so that equal features compare equal."""
+        features = replace(self.features, **_feature_settings(params))
+        return replace(features, **{name: getattr(self.method.features, name) for name in features.unused})
 
     def entry(self) -> MethodEntry:
         """The same configuration with nothing left to a default."""

@@ -101,6 +101,9 @@ def _explain(error: ErrorDetails) -> str:
     location = [str(part) for part in error["loc"]]
     key = ".".join(location)
     if error["type"] == "extra_forbidden":
+        if location[0] == "methods" and location[1:]:
+            keys = suggest(location[-1], SECTIONS["methods"].model_fields)
+            return f"unknown key `{key}` (a method's own settings go under `params` or `features`); {keys}"
         homes = [name for name, section in SECTIONS.items() if location[-1] in section.model_fields]
         if homes:
             return f"unknown key `{key}`; `{location[-1]}` belongs under `{homes[0]}`"

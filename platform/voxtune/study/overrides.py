@@ -12,7 +12,19 @@ from voxtune.errors import InputError, suggest
 from voxtune.method.base import Method
 from voxtune.method.discovery import installed_methods, load_method
 from voxtune.method.pretrained import read_weights
-from voxtune.method.space import Choice, Dimension, Fixed, Integer, LogUniform, Range, Space, Value, defaults, searched
+from voxtune.method.space import (
+    Choice,
+    Dimension,
+    Fixed,
+    Integer,
+    LogUniform,
+    Range,
+    Share,
+    Space,
+    Value,
+    defaults,
+    searched,
+)
 from voxtune.study.configured import OF_FEATURES, RANGES, Configured
 from voxtune.study.schema import MethodEntry, Study
 
@@ -40,7 +52,9 @@ def _configure(entry: MethodEntry) -> Configured:
     try:
         _check_choices(searched(features))
         usual = replace(method.features, **defaults(features))
-        return Configured(entry.name, entry.method, method, space, usual, resources, entry.weights, pretrained)
+        configured = Configured(entry.name, entry.method, method, space, usual, resources, entry.weights, pretrained)
+        _check_used([name for name in features if features[name] != settings[name]], configured)
+        return configured
     except ValueError as error:
         raise InputError(f"method {entry.name}, `features`: {error}") from error
 
@@ -52,6 +66,12 @@ def _check_choices(features: Mapping[str, Choice | Range]) -> None:
     count = math.prod(len(dimension.values) for dimension in features.values() if isinstance(dimension, Choice))
     if count > _MOST_FEATURE_SETTINGS:
         raise ValueError(f"the choices make {count} combinations, and at most {_MOST_FEATURE_SETTINGS} are extracted")
+
+
+def _check_used(changed: list[str], configured: Configured) -> None:
+    for name in changed:
+        if all(name in features.unused for features in configured.all_features):
+            raise ValueError(f"`{name}` has no effect {configured.features.unused[name]}; change that, or remove it")
 
 
 def _pretrained(entry: MethodEntry, method: type[Method]) -> Arrays:
@@ -117,7 +137,10 @@ def _value(declared: Dimension, given: object) -> Value:
     except ValidationError as error:
         raise ValueError(f"{error.errors()[0]['msg']} (it is {given!r})") from error
     if (bound := _bound(declared)) is not None and float(value) <= bound:
-        raise ValueError(f"it must be above {bound} (it is {given!r})")
+        allowed = f"{int(bound) + 1} or more" if kind is int else f"above {bound}"
+        raise ValueError(f"it must be {allowed} (it is {given!r})")
+    if isinstance(declared, Share) and not 0 <= float(value) <= 1:
+        raise ValueError(f"it is a share, from 0 to 1 (it is {given!r})")
     return value
 
 

@@ -80,6 +80,13 @@ class MethodEntry(Section):
     weights: str | None = None
     gpus: Annotated[float, Field(ge=0, le=1)] | None = None
 
+    @field_validator("gpus")
+    @classmethod
+    def _not_a_sliver(cls, gpus: float | None) -> float | None:
+        if gpus and gpus < 0.01:
+            raise ValueError("give 0 for the CPU, or at least 0.01 of a card")
+        return gpus
+
     @model_validator(mode="before")
     @classmethod
     def _expand(cls, given: Any) -> Any:

@@ -10,7 +10,7 @@ from scipy.special import log_softmax
 
 from voxtune.method import Floats, Labelled, Unlabelled
 
-_TOLERATED_RATIO = 1.5  # below it, the lean costs less than the labels that it takes to measure
+_TOLERATED_RATIO = 2  # up to it, the lean costs less than the labels that it takes to measure
 _HELD_OUT_ONE_IN = 5
 
 

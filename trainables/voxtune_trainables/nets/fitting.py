@@ -27,7 +27,9 @@ def fit(
     build: Callable[[Shape, Tensor], Supervised], labelled: Labelled, pool: Unlabelled, params: Params, context: Context
 ) -> FittedNet:
     """`build` takes the images' shape and the count of each class."""
-    labelled, pool, held = calibration.set_aside(labelled, pool, context.seed)
+    held = labelled[:0]
+    if params["calibrate"]:
+        labelled, pool, held = calibration.set_aside(labelled, pool, context.seed)
     with seeded(context) as device:
         labels = torch.tensor(labelled.labels, dtype=torch.int64)
         learner = build(shape_of(labelled), labels.bincount().float())
@@ -42,7 +44,11 @@ def fit(
             return FittedNet(learner.classifier, offsets, learner.imitate)
 
         train(learner, data, Regime.of(params), context, lambda: settled(_TO_SETTLE_ROUGHLY))
-        return settled(_TO_SETTLE)
+        fitted = settled(_TO_SETTLE)
+        is_right = logits_of(fitted.net, labelled).argmax(axis=1) == labelled.labels
+        own_uar = np.average(is_right, weights=labelled.weights)
+        context.epochs.note({"training_uar": own_uar, "set_aside": len(held), "on_gpu": device != "cpu"})
+        return fitted
 
 
 def pretrain(build: Callable[[Shape], Learner], samples: Unlabelled, params: Params, context: Context) -> Arrays:

@@ -22,10 +22,12 @@ class Regime:
     epochs: int
     min_steps: int
     batch_size: int
+    prefix: str = ""  # of the parameters' names
 
     @classmethod
     def of(cls, params: Params, prefix: str = "") -> "Regime":
-        return cls(*(params[prefix + name] for name in ("lr", "epochs", "min_steps")), batch_size=params["batch_size"])  # type: ignore[misc]
+        lr, epochs, min_steps = (params[prefix + name] for name in ("lr", "epochs", "min_steps"))
+        return cls(lr, epochs, min_steps, params["batch_size"], prefix)
 
     def steps_an_epoch(self, n_segments: int) -> int:
         return math.ceil(max(n_segments / self.batch_size, self.min_steps / self.epochs))
@@ -44,5 +46,5 @@ def train(
             torch.manual_seed(np.random.SeedSequence([context.seed, epoch]).generate_state(1)[0])
             losses = stepper.epoch(regime.steps_an_epoch(len(data.segments)))
             if diverged := [name for name, value in losses.items() if not math.isfinite(value)]:
-                raise FloatingPointError(f"{diverged[0]} diverged in epoch {epoch}; lower the learning rate")
+                raise FloatingPointError(f"{diverged[0]} diverged in epoch {epoch}; lower `{regime.prefix}lr`")
             context.epochs.ended(losses, partial(storage.state_of, learner), so_far)
