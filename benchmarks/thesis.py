@@ -59,10 +59,10 @@ def differences(results: voxtune.Results) -> pd.DataFrame:
 
 
 def own_fit(results: voxtune.Results) -> pd.DataFrame:
-    """How well the nets fit their own training data, over all cells."""
+    """How well the nets fit their own training data, over the folds."""
     rows = results.epochs.query("repeat >= 0").groupby(["metric", "method", "budget", "fold"])["value"].last()
     shown = rows[["training_uar", "discriminator_loss", "pretraining_divergence"]]
-    return shown.groupby(["metric", "method"]).agg(["mean", "min", "max"]).round(3)
+    return shown.groupby(["metric", "method", "budget"]).agg(["mean", "min", "max"]).unstack().round(3)
 
 
 def draw(runs: dict[str, voxtune.Results], path: Path) -> None:
