@@ -65,10 +65,11 @@ class Fits:
 
     def of(self, cell) -> "CellFits":
         draw, splits, method = cell.draw, cell.draw.dataset.splits, cell.configured.method
-        table, prepared = Here(self.table), None
+        table, prepared = Here(self.table), []
         if method.stage:
             over = method.stage.over
-            prepared = Here(checked(Prepare(method, table, {}, cell.stage_seed(over), cell.stage_units(over))).arrays)
+            stage = checked(Prepare(method, table, {}, cell.stage_seed(over), cell.stage_units(over)))
+            prepared = [Here(stage.arrays)] * max(1, len(draw.inner))
         training = Training(splits.units[draw.labelled], splits.labels[draw.labelled], draw.inner, splits.units[:0])
         return CellFits(method, table, cell.seed, Here(training), prepared, splits.units[draw.fold.test])
 
@@ -79,7 +80,7 @@ class CellFits:
     table: Here
     seed: int
     training: Here
-    prepared: Here | None
+    prepared: list[Here]
     test: object
 
     def score(self, params) -> float:

@@ -1,4 +1,4 @@
-"""The commands as Python functions. A study is a YAML file, a manifest, or a mapping like the file's."""
+"""The commands as Python functions. A study is a YAML file, a manifest, a table, or a mapping like the file's."""
 
 import os
 from pathlib import Path
@@ -55,6 +55,13 @@ def demo(
     )
 
 
+def import_corpus(kind: str, source: Location, out: Location, *, progress: bool = True) -> pd.DataFrame:
+    """Write a public corpus (`sakar`, `lsvt` or `oxford`) as OUT/table.csv, with a starter study. Gives the table."""
+    from voxtune.pipeline import importing
+
+    return importing.import_corpus(kind, Path(source).expanduser(), Path(out).expanduser(), Progress(progress))
+
+
 def load(folder: Location) -> Results:
     """Open the results of an earlier run."""
     return Results(folder)
@@ -76,6 +83,8 @@ def methods() -> pd.DataFrame:
             "description": (method.__doc__ or "").strip().partition("\n")[0],
             "source": method.source,
             "features": repr(method.features),
+            "any_vector": method.any_vector,
+            "per_session": method.per_session,
             "space": {key: written(dimension) for key, dimension in method.space.items()},
             "presets": {key: dict(params) for key, params in method.presets.items()},
             "twin": method.twin,

@@ -5,7 +5,7 @@ import soundfile
 from voxtune import InputError
 from voxtune.data.audio import decode
 from voxtune.data.cache import Cache
-from voxtune.data.corpus import load_corpus
+from voxtune.data.manifest import load_manifest
 
 
 def noise(seed, rate_hz=16_000):
@@ -20,7 +20,7 @@ def load(folder, rows, labelled=None, unlabelled=None, sample_rate_hz=None):
             soundfile.write(path, noise(seed), 16_000)
     (folder / "manifest.csv").write_text("\n".join(["path,speaker,label,task", *rows]))
     filters = {"labelled": labelled or {}, "unlabelled": unlabelled or {}}
-    return load_corpus(
+    return load_manifest(
         folder / "manifest.csv", columns={}, **filters, sample_rate_hz=sample_rate_hz, cache=Cache.of_user()
     )
 

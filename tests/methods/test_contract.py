@@ -19,6 +19,7 @@ from voxtune.method.space import defaults, searched
 
 # For the methods that have these parameters. tests/nets has the longer fits.
 SHORT_FIT = {"epochs": 2, "min_steps": 60, "pretraining_epochs": 1, "pretraining_min_steps": 0, "batch_size": 16}
+SHORT_FIT |= {"iterations": 100, "units": 32, "rounds": 30, "trees": 30}
 
 
 class Case:
@@ -27,6 +28,8 @@ class Case:
     def __init__(self, method, features, samples):
         self.method, self.features = method, features
         self.params = {name: SHORT_FIT.get(name, value) for name, value in defaults(method.space).items()}
+        if method.per_session:
+            samples = replace(samples, session=samples.speaker)
         self.train, self.test = samples[samples.speaker < 24], samples[samples.speaker >= 24]
 
     def fit(self, labelled=None, seed=0, **params):
@@ -34,7 +37,8 @@ class Case:
         pool, stage, prepared = without_labels(labelled), self.method.stage_for(params), {}
         context = Context(seed, features=self.features)
         if stage is not None:
-            prepared = self.method().prepare(pool, {name: params[name] for name in stage.params}, context)
+            seen = labelled if stage.over == "labelled" else pool
+            prepared = self.method().prepare(seen, {name: params[name] for name in stage.params}, context)
             for array in prepared.values():
                 array.flags.writeable = False  # as in Ray's object store
         context = replace(context, prepared=prepared)
@@ -84,7 +88,8 @@ def test_the_same_seed_gives_the_same_numbers_whatever_ran_before(case, fitted):
 
 
 def test_a_prediction_depends_on_its_own_recording_alone(case, fitted):
-    alone = [case.predict(fitted, recording) for recording in case.test.by_recording()]
+    """Or on its own session, if the method says so."""
+    alone = [case.predict(fitted, case.test[case.test.session == own]) for own in np.unique(case.test.session)]
     np.testing.assert_array_equal(np.concatenate(alone), case.predict(fitted))
 
 

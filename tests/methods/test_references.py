@@ -12,6 +12,7 @@ from voxtune.method import Context, Spectrogram
 from voxtune_trainables.distances import squared_distances
 from voxtune_trainables.rf import FittedForest
 from voxtune_trainables.svm import SpectrogramSvm
+from voxtune_trainables.trees import Trees
 
 
 @pytest.fixture(scope="module")
@@ -46,5 +47,5 @@ def test_the_forest_as_arrays_predicts_like_scikit_learns(sides):
     train, test = sides
     forest = RandomForestClassifier(7, max_depth=9, random_state=0).fit(flat(train), train.speaker % 3)
     np.testing.assert_allclose(
-        FittedForest.of(forest.estimators_).predict(test.inputs()), forest.predict_proba(flat(test))
+        FittedForest(Trees.of(forest.estimators_)).predict(test.inputs()), forest.predict_proba(flat(test))
     )

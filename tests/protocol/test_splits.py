@@ -17,7 +17,7 @@ from voxtune.protocol.splits import make_splits
 def corpus_of(speakers, labels, **columns):
     """Rows without a label come last."""
     rows = pd.DataFrame({"speaker": list(map(str, speakers)), "label": list(labels)})
-    rows = rows.assign(**{"row": rows.index + 2, "audio_hash": rows.index, "seconds": 0.5, **columns})
+    rows = rows.assign(**{"row": rows.index + 2, "content_hash": rows.index, "seconds": 0.5, **columns})
     return Corpus(Path("manifest.csv"), rows, sum(map(bool, labels)), tuple(sorted(set(labels) - {""})), 16_000)
 
 
@@ -30,7 +30,7 @@ def corpora(draw):
     labels = np.where(rng.random(len(speakers)) < 0.1, 0, speakers % 5 % n_classes)
     audio = np.arange(len(speakers))
     audio[rng.integers(len(audio), size=2)] = rng.integers(len(audio), size=2)
-    return corpus_of(speakers, [*map(str, labels[:-10]), *[""] * 10], audio_hash=audio)
+    return corpus_of(speakers, [*map(str, labels[:-10]), *[""] * 10], content_hash=audio)
 
 
 def splits_of(corpus, **protocol):
@@ -55,7 +55,7 @@ def test_no_speaker_or_sound_of_the_test_fold_is_in_training(corpus, scheme, uni
         test, pool = (corpus.recordings.iloc[splits.units.recording[side]] for side in (fold.test, fold.pool))
         assert len(test)
         assert not set(test["speaker"]) & set(pool["speaker"])
-        assert not set(test["audio_hash"]) & set(pool["audio_hash"])
+        assert not set(test["content_hash"]) & set(pool["content_hash"])
         assert set(fold.labelled("all")) == {unit for unit in fold.pool if unit < len(splits.labels)}
         assert len(set(splits.labels[fold.labelled("all")])) == len(corpus.classes)
 
@@ -118,12 +118,14 @@ def test_inner_folds_part_no_group_and_train_on_every_class(corpus, wanted):
 
 
 def test_the_segment_split_shares_speakers_but_no_segment_or_copy():
-    corpus = corpus_of([0, 1, 2, 3, 4, 5], ["a", "b", "a", "b", "", ""], audio_hash=[0, 1, 0, 3, 3, 5])
+    corpus = corpus_of([0, 1, 2, 3, 4, 5], ["a", "b", "a", "b", "", ""], content_hash=[0, 1, 0, 3, 3, 5])
     splits = splits_of(corpus, split="segment")
     for fold in splits.folds:
         test, pool = splits.units[fold.test], splits.units[fold.pool]
         assert set(test.speaker) & set(pool.speaker)
-        assert not set.intersection(*({*zip(corpus.sounds[u.recording], u.segment, strict=True)} for u in (test, pool)))
+        assert not set.intersection(
+            *({*zip(corpus.contents[u.recording], u.segment, strict=True)} for u in (test, pool))
+        )
         assert 4 not in pool.recording
         assert 5 in pool.recording
 
@@ -137,7 +139,7 @@ def test_given_folds_are_followed_in_numeric_order():
     ("corpus", "protocol", "message"),
     [
         (corpus_of([0, 1, 0, 2], "abab", fold=list("0011")), {"folds": "given"}, "speaker 0 is in folds 0 .row 2., 1"),
-        (corpus_of(range(4), "abab", fold=list("0011"), audio_hash=[0, 1, 0, 2]), {"folds": "given"}, "share audio"),
+        (corpus_of(range(4), "abab", fold=list("0011"), content_hash=[0, 1, 0, 2]), {"folds": "given"}, "share audio"),
         (corpus_of(range(4), "abab", fold=["0", "0", "1", ""]), {"folds": "given"}, "row 5: the fold is empty"),
         (corpus_of(range(4), "abab"), {"folds": "given"}, "no 'fold' column"),
         (corpus_of(range(4), "abab"), {"folds": 5}, "lower `protocol.folds`"),

@@ -24,9 +24,13 @@ def test_the_least_study_takes_the_documented_defaults(tmp_path):
     assert [method.name for method in configure_methods(study)] == ["acoustic-svm", "demographics"]
 
 
-def test_a_manifest_alone_is_a_study_named_after_its_folder(tmp_path):
-    study = load_study(tmp_path / "clinic" / "manifest.csv")
-    assert (study.name, list(study.datasets)) == ("clinic", ["clinic"])
+@pytest.mark.parametrize(("kind", "column"), [("manifest", "Path"), ("table", "jitter")])
+def test_a_manifest_or_table_alone_is_a_study_named_after_its_folder(tmp_path, kind, column):
+    path = tmp_path / "clinic" / f"{kind}.csv"
+    path.parent.mkdir()
+    path.write_text(f"Speaker;Label;{column}\n")
+    study = load_study(path)
+    assert (study.name, list(study.datasets), study.datasets["clinic"].kind) == ("clinic", ["clinic"], kind)
 
 
 def test_labels_and_filters_stay_text(tmp_path):

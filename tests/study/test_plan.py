@@ -13,7 +13,7 @@ def test_what_does_not_fit_is_skipped_with_its_reason(manifest, tmp_path):
     plan = voxtune.plan(small_study(copy, BOTH, protocol={"budgets": [8, 17]}), tmp_path / "out")
     assert plan.attrs["skipped"] == [
         "voices: budget 17 is skipped, since the smallest fold has 16 speakers to label",
-        "voices: demographics is skipped, since the manifest gives neither age nor sex",
+        "voices: demographics is skipped, since the data gives neither age nor sex",
     ]
     assert plan.query("not final_model")[["method", "budget"]].to_numpy().tolist() == [["acoustic-svm", "8"]] * 3
     assert not (tmp_path / "out").exists()

@@ -45,7 +45,8 @@ def table_of(dataset, features):
 def run_in_process(study, out, slots=1, order_seed=0, stop_after=None, refresh=False):
     """The results; or None if `stop_after` jobs end the run early, losing those in flight."""
     plan, folder, order = plan_of(study), Folder(out), random.Random(order_seed)
-    tables = {(d.name, f): Here(table_of(d, f)) for d in plan.datasets for m in plan.methods for f in m.all_features}
+    wanted = {(cell.draw.dataset, features) for cell in plan.cells for features in cell.configured.all_features}
+    tables = {(dataset.name, features): Here(table_of(dataset, features)) for dataset, features in wanted}
 
     def save_model(cell, params, files):
         write_model(folder.model(*cell.id[:2]), model_card(cell, params), files)

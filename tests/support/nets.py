@@ -29,11 +29,11 @@ on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", 
 def as_samples(images, labels):
     """Images from 0 to 1 as the segments of one recording."""
     segments, index = np.rint(255 * images.clip(0, 1)).astype(np.uint8), np.arange(len(images))
-    return Labelled(segments.__getitem__, index, index, 0 * index, index, labels, index)
+    return Labelled(segments.__getitem__, index, index, 0 * index, 0 * index, index, labels, index)
 
 
 def without_labels(samples):
-    return Unlabelled(samples._gather, samples._index, samples.ids, samples.recording, samples.speaker)
+    return Unlabelled(samples._gather, samples._index, samples.ids, samples.recording, samples.session, samples.speaker)
 
 
 def bands(n, seed, noise=0.05, side=16):

@@ -1,8 +1,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
-from sklearn.linear_model import LogisticRegression
 
 from voxtune.method import (
     ArrayClassifier,
@@ -16,6 +14,7 @@ from voxtune.method import (
     Samples,
     Unlabelled,
 )
+from voxtune_trainables.vectors.linear import fit_logistic, logistic
 
 # Fixed scales, since ten labelled speakers would estimate them badly.
 _CENTRE = np.array([45.0, 0.5])
@@ -26,11 +25,9 @@ _SPREAD = np.array([15.0, 1.0])
 class FittedDemographics(ArrayClassifier):
     typical: Floats  # stands in for an unknown age or sex
     weights: Floats
-    biases: Floats
 
     def predict(self, samples: Samples) -> Floats:
-        scores = np.einsum("nt,ct->nc", _terms(samples.values(), self.typical), self.weights) + self.biases
-        return softmax(np.pad(scores, ((0, 0), (1, 0))) if scores.shape[1] == 1 else scores, axis=1)
+        return logistic(_terms(samples.values(), self.typical), self.weights)
 
 
 class DemographicBaseline(Method):
@@ -46,9 +43,8 @@ class DemographicBaseline(Method):
         values = labelled.values()
         known = ~np.isnan(values)
         typical = np.where(known.any(axis=0), np.nansum(values, axis=0) / np.maximum(known.sum(axis=0), 1), _CENTRE)
-        model = LogisticRegression(C=params["c"], solver="newton-cholesky")
-        model.fit(_terms(values, typical), labelled.labels, sample_weight=labelled.weights)
-        return FittedDemographics(typical, model.coef_, model.intercept_)
+        weights = fit_logistic(_terms(values, typical), labelled, params["c"], solver="newton-cholesky")
+        return FittedDemographics(typical, weights)
 
 
 def _terms(values: Floats, typical: Floats) -> Floats:

@@ -7,7 +7,7 @@ from scipy.special import expit
 from sklearn import config_context
 from sklearn.svm import SVC
 
-from voxtune.method import Array, Floats, Ints, Labelled
+from voxtune.method import Array, Floats, Ints, Labelled, Mask
 
 _CALIBRATION_FOLDS = 3
 _LEAST_VARIANCE = 0.01
@@ -23,10 +23,14 @@ class Margins:
     biases: Floats
 
 
+def against_the_rest(labels: Ints) -> Mask:
+    """(n, columns): a column per class, or one for two classes."""
+    return np.asarray(labels[:, None] == ([1] if labels.max() == 1 else np.arange(labels.max() + 1)))
+
+
 def fit_margins(kernel: Floats, labelled: Labelled, c: float, seed: int) -> Margins:
     """Fit each class against the rest on an (n, n) kernel."""
-    classes = [1] if labelled.n_classes == 2 else list(range(labelled.n_classes))
-    targets = labelled.labels[:, None] == classes
+    targets = against_the_rest(labelled.labels)
     weights, biases = solve(kernel, targets, c)
     if folds := labelled.folds(_CALIBRATION_FOLDS, seed):
         unseen = np.empty(targets.shape)
@@ -34,32 +38,40 @@ def fit_margins(kernel: Floats, labelled: Labelled, c: float, seed: int) -> Marg
             columns = kernel.compress(~held, axis=1)
             fold_weights, fold_biases = solve(columns[~held], targets[~held], c)
             unseen[held] = columns[held] @ fold_weights + fold_biases
-        slopes, midpoints = _calibrate(unseen, targets)
+        slopes, midpoints = calibrate(unseen, targets)
         weights, biases = slopes * weights, slopes * (biases - midpoints)
     support = np.flatnonzero(weights.any(axis=1))
     return Margins(support, weights[support], biases)
 
 
-def solve(kernel: Floats, targets: Array, c: float) -> tuple[Floats, Floats]:
-    """Dual weights (n, columns) and biases (columns,) of a class-balanced SVM per column of `targets`."""
+def solve(kernel: Floats, targets: Array, c: float, counts: Ints | None = None) -> tuple[Floats, Floats]:
+    """Dual weights (n, columns) and biases (columns,) of a class-balanced SVM per column of `targets`.
+
+    Each row stands for as many equal ones as its count.
+    """
     weights, biases = np.zeros(targets.shape), np.zeros(targets.shape[1])
     with config_context(assume_finite=True, skip_parameter_validation=True):
         for column, target in enumerate(targets.T.astype(int)):
-            balance = dict(enumerate(len(target) / 2 / np.bincount(target)))
-            svm = SVC(C=c, kernel="precomputed", class_weight=balance).fit(kernel, target)
+            sizes = np.bincount(target, counts)
+            balance = dict(enumerate(sizes.sum() / 2 / sizes))
+            svm = SVC(C=c, kernel="precomputed", class_weight=balance).fit(kernel, target, counts)
             weights[svm.support_, column], biases[column] = svm.dual_coef_[0], svm.intercept_[0]
     return weights, biases
 
 
-def probabilities(kernel: Floats, weights: Floats, biases: Floats) -> Floats:
-    """(n, classes) from the (n, support) kernel."""
+def margins_of(kernel: Floats, weights: Floats, biases: Floats) -> Floats:
+    """(n, columns) from the (n, support) kernel."""
     # einsum rounds a row the same whatever stands beside it; BLAS does not.
-    odds = np.einsum("ns,sc->nc", kernel, weights) + biases
+    return np.asarray(np.einsum("ns,sc->nc", kernel, weights) + biases)
+
+
+def probabilities(odds: Floats) -> Floats:
+    """(n, classes) from each column's log odds."""
     shares = expit(np.hstack([-odds, odds]) if odds.shape[1] == 1 else odds) + 1e-12
     return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
 
-def _calibrate(margins: Floats, targets: Array) -> tuple[Floats, Floats]:
+def calibrate(margins: Floats, targets: Array) -> tuple[Floats, Floats]:
     """The likelihood ratio of two equally wide Gaussians, which no class balance can shift."""
     sides = (targets, ~targets)
     inside, outside = (margins.mean(axis=0, where=side) for side in sides)

@@ -20,7 +20,7 @@ from voxtune.method import (
     Unlabelled,
 )
 from voxtune_trainables.distances import squared_distances
-from voxtune_trainables.margins import fit_margins, probabilities
+from voxtune_trainables.margins import fit_margins, margins_of, probabilities
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class FittedSvm(ArrayClassifier):
             distances = _look_up(self._prepared, samples.ids, self._support_ids)
         if distances is None:
             distances = squared_distances(_flat(samples), self.support)
-        return probabilities(_kernel(distances, self.linear, self.gamma), self.weights, self.biases)
+        return probabilities(margins_of(_kernel(distances, self.linear, self.gamma), self.weights, self.biases))
 
 
 class SpectrogramSvm(Method):

@@ -52,7 +52,7 @@ def demo(
 
 @app.command()
 def run(
-    study: Annotated[Path, typer.Argument(help="A study (.yaml), or a manifest (.csv) for the default study.")],
+    study: Annotated[Path, typer.Argument(help="A study (.yaml), or a manifest or table for the default study.")],
     out: Annotated[Path | None, typer.Option(help="The output folder. Default: runs/NAME.")] = None,
     manifest: Annotated[Path | None, typer.Option(help="Run the study on this corpus, in place of its own.")] = None,
     workers: Workers = None,
@@ -74,6 +74,16 @@ def run(
             study, out, manifest=manifest, workers=workers, address=address, tracking_uri=tracking_uri, refresh=refresh
         )
     raise typer.Exit(show_results(results))
+
+
+@app.command("import")
+def import_corpus(
+    kind: Annotated[str, typer.Argument(help="sakar, lsvt or oxford.")],
+    source: Annotated[Path, typer.Argument(help="The file as published, or its folder.")],
+    out: Annotated[Path, typer.Option(help="The folder for table.csv and study.yaml.")],
+) -> None:
+    """Write a public corpus as a table, with a study to start from."""
+    voxtune.import_corpus(kind, source, out)
 
 
 @app.command()

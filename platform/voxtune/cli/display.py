@@ -52,11 +52,13 @@ def show_plan(source: Path, out: Path | None, manifest: Path | None) -> None:
 
 def show_methods(methods: pd.DataFrame) -> None:
     for row in methods.to_dict("records"):
-        print(f"{row['method']}{' (in the default study)' if row['default'] else ''}\n  {row['description']}")
+        default = f" (in the default study{' of a table' * row['any_vector']})" if row["default"] else ""
+        print(f"{row['method']}{default}\n  {row['description']}")
         gpu = f", and {row['gpus']} GPU where there is one" if row["gpus"] else ""
         lines = {
             "source": row["source"] or "voxtune",
-            "features": row["features"],
+            "features": f"{'a table, any `input`, or ' * row['any_vector']}{row['features']}",
+            "a prediction sees": "its whole session" if row["per_session"] else "its own recording",
             "a trial": f"{row['cpus']} CPU{gpu}",
         }
         if isinstance(row["twin"], str):

@@ -1,4 +1,4 @@
-"""Age and sex from the manifest: what a classifier can know without listening."""
+"""Age and sex from the metadata: what a classifier can know without listening."""
 
 import math
 from contextlib import suppress
@@ -28,14 +28,14 @@ class Demographics(FromColumns):
 
     def unavailable(self, rows: "pd.DataFrame") -> str | None:
         known = any((rows[name] != "").any() for name in ("age", "sex") if name in rows)
-        return None if known else "the manifest gives neither age nor sex"
+        return None if known else "the data gives neither age nor sex"
 
     def encode(self, rows: "pd.DataFrame") -> Floats:
-        cells = rows.reindex(columns=["item", "age", "sex"], fill_value="").to_numpy()
-        return np.array([[_read(item, "age", age), _read(item, "sex", sex)] for item, age, sex in cells])
+        cells = rows.reindex(columns=["row", "age", "sex"], fill_value="").to_numpy()
+        return np.array([[_read(row, "age", age), _read(row, "sex", sex)] for row, age, sex in cells])
 
 
-def _read(item: str, column: str, cell: object) -> float:
+def _read(row: object, column: str, cell: object) -> float:
     text = str(cell).strip().casefold()
     if text in _UNKNOWN:
         return math.nan
@@ -45,4 +45,4 @@ def _read(item: str, column: str, cell: object) -> float:
         if 0 <= (number := float(text.replace(",", "."))) <= (130 if column == "age" else 2):
             return number
     wanted = "years, as a number" if column == "age" else "m, f, other, or a code from 0 to 2"
-    raise InputError(f"the {column} of {item} is {cell!r}; give {wanted}, or leave it empty")
+    raise InputError(f"the {column} in row {row} is {cell!r}; give {wanted}, or leave it empty")

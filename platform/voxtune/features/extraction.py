@@ -8,6 +8,7 @@ from voxtune.data import audio
 from voxtune.data.cache import Cache
 from voxtune.data.corpus import Corpus
 from voxtune.errors import InputError, VoxtuneError
+from voxtune.features.columns import encoded
 from voxtune.features.representation import FromAudio, FromColumns, Representation, Segmented
 from voxtune.features.table import FeatureTable
 from voxtune.hashing import Code, code_of, digest
@@ -54,7 +55,7 @@ def build_table(
     """The features of the corpus's first `n_recordings`. `run` computes the batches that the cache lacks."""
     rows = corpus.recordings.iloc[:n_recordings]
     if isinstance(representation, FromColumns):
-        features = list(representation.encode(rows)[:, None])
+        features = list(encoded(corpus, n_recordings, representation)[:, None])
     else:
         assert isinstance(representation, FromAudio)
         # Segments of every length are sliced from the same frames.
@@ -62,7 +63,7 @@ def build_table(
             replace(representation, segment_seconds=0.0) if isinstance(representation, Segmented) else representation
         )
         recipe = digest(repr(unsliced), asdict(code_behind(representation)), corpus.band_rate_hz)
-        keys = [digest(recipe, audio_hash) for audio_hash in rows["audio_hash"]]
+        keys = [digest(recipe, content_hash) for content_hash in rows["content_hash"]]
         found = {key: entry["features"] for key in set(keys) if (entry := cache.get(key))}
         missing = {key: row for row, key in enumerate(keys) if key not in found}
         with progress.step(f"Extracting {type(representation).__name__}", len(missing), "recordings") as step:
@@ -81,9 +82,9 @@ def _batches(corpus: Corpus, missing: dict[str, int], representation: FromAudio)
     for key, row in missing.items():
         item, file_hash, seconds = files[row]
         try:
-            contents[key] = audio.read_bytes(corpus.manifest.parent / item)
+            contents[key] = audio.read_bytes(corpus.path.parent / item)
         except InputError as error:
-            raise InputError(f"{corpus.manifest}: {item} {error}") from error
+            raise InputError(f"{corpus.path}: {item} {error}") from error
         if digest(contents[key]) != file_hash:
             raise VoxtuneError(f"{item} changed while the study was running; run it again")
         total_seconds += seconds

@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from voxtune.arrays import Array, Floats, Ints
 from voxtune.data import audio
+from voxtune.data.corpus import sessions_of
+from voxtune.data.sheets import column_name
 from voxtune.errors import InputError
-from voxtune.features.representation import FromAudio, FromColumns
+from voxtune.features.columns import TABLE, TableColumns
+from voxtune.features.representation import FromAudio, FromColumns, Representation
 from voxtune.features.table import FeatureTable
 from voxtune.method import handing
-from voxtune.method.discovery import load_method
+from voxtune.method.discovery import load_input, load_method
 from voxtune.protocol.units import WHOLE, SegmentGrid, Units
 
 FORMAT = 1
@@ -36,6 +40,7 @@ class ModelCard:
     keeps_training_rows: bool
     libraries: dict[str, str]
     note: str
+    input: str | None = None
     format: int = FORMAT
 
     @classmethod
@@ -66,18 +71,26 @@ class FinalModel:
     def __init__(self, data: Path) -> None:
         self.card = ModelCard.read(data)
         method = load_method(self.card.method)
-        self._features = replace(method.features, **self.card.features)
+        self._features, self._per_session = _features_of(self.card, method.features), method.per_session
         self._classifier = method.classifier.load(data / _CLASSIFIER)
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
         """`predicted` and `p_<class>` for each row: a `path` to audio, or the columns that the method reads."""
+        named = rows.rename(columns=lambda header: column_name(str(header)))
+        if named.columns.has_duplicates:
+            raise InputError(f"two columns are named {named.columns[named.columns.duplicated()][0]!r}; rename one")
+        sessions = self._sessions(named)
         if isinstance(self._features, FromColumns):
-            named = rows.assign(item=[f"row {index}" for index in rows.index]).fillna("")
+            named = named.astype(object).fillna("")
+            named = named if isinstance(self._features, TableColumns) else named.assign(row=rows.index)
             if reason := self._features.unavailable(named):
                 raise InputError(f"this model cannot classify these rows: {reason}")
-            probabilities = self._classify(list(self._features.encode(named)[:, None]), [0.0] * len(rows))
-        elif "path" in rows:
-            probabilities = np.concatenate([self._classify_file(Path(path)) for path in rows["path"]])
+            probabilities = self._classify(list(self._features.encode(named)[:, None]), [0.0] * len(rows), sessions)
+        elif "path" in named:
+            probabilities = np.empty((len(rows), len(self.card.classes)))
+            for own in pd.Series(sessions).groupby(sessions).indices.values():
+                features, seconds = zip(*(self._extract(Path(path)) for path in named["path"].iloc[own]), strict=True)
+                probabilities[own] = self._classify(features, seconds, sessions[own])
         else:
             raise InputError("this model takes audio: give a `path` column")
         classes = np.array(self.card.classes)
@@ -85,7 +98,15 @@ class FinalModel:
         table.insert(0, "predicted", classes[probabilities.argmax(axis=1)])
         return table
 
-    def _classify_file(self, path: Path) -> np.ndarray:
+    def _sessions(self, rows: pd.DataFrame) -> Ints:
+        if not self._per_session:
+            return np.arange(len(rows))
+        if "speaker" not in rows or (rows["speaker"].astype("str").fillna("").str.strip() == "").any():
+            raise InputError("this model classifies whole sessions: give each row a `speaker`, and a `session` if any")
+        return sessions_of(rows)
+
+    def _extract(self, path: Path) -> tuple[Array, float]:
+        """A file's features, and its seconds."""
         assert isinstance(self._features, FromAudio)
         try:
             waveform = audio.decode(path.read_bytes())
@@ -98,11 +119,18 @@ class FinalModel:
         except InputError as error:
             raise InputError(f"{path} {error}") from error
         features = self._features.extract(waveform.resampled(self.card.band_rate_hz))
-        return self._classify([features], [len(waveform.samples) / waveform.rate_hz])
+        return features, len(waveform.samples) / waveform.rate_hz
 
-    def _classify(self, features: list[np.ndarray], seconds: list[float]) -> np.ndarray:
+    def _classify(self, features: Sequence[Array], seconds: Sequence[float], sessions: Ints) -> Floats:
         table = FeatureTable.of(self._features, features, np.array(seconds), SegmentGrid(**self.card.grid))
         index = np.arange(len(features))
-        samples = handing.as_unlabelled(table, Units(index, np.full(len(index), WHOLE), index, index)).inputs()
+        units = Units(index, np.full(len(index), WHOLE), index, index, sessions)
+        samples = handing.as_unlabelled(table, units, self._per_session).inputs()
         probabilities = handing.predict(self._classifier, samples, len(self.card.classes))
         return handing.per_recording(samples.recording, probabilities)[1]
+
+
+def _features_of(card: ModelCard, of_method: Representation) -> Representation:
+    if card.input == TABLE:
+        return TableColumns(tuple(card.features["names"]))
+    return replace(of_method if card.input is None else load_input(card.input), **card.features)

@@ -1,6 +1,6 @@
 """All that a method needs from voxtune. Importing it takes only NumPy and SciPy."""
 
-from voxtune.arrays import Array, Arrays, Floats, Ints
+from voxtune.arrays import Array, Arrays, Floats, Ints, Mask
 from voxtune.features.acoustic import AcousticStatistics
 from voxtune.features.demographics import Demographics
 from voxtune.features.representation import FromAudio, FromColumns, Representation, Segmented
@@ -9,7 +9,7 @@ from voxtune.method.base import Classifier, Context, Method, Resources, Stage
 from voxtune.method.epochs import Epochs
 from voxtune.method.samples import Labelled, Samples, Unlabelled
 from voxtune.method.space import Choice, Dimension, Fixed, Integer, LogUniform, Params, Share, Space, Uniform
-from voxtune.method.stored import ArrayClassifier
+from voxtune.method.stored import ArrayClassifier, from_arrays, to_arrays
 
 __all__ = [
     "AcousticStatistics",
@@ -30,6 +30,7 @@ __all__ = [
     "Ints",
     "Labelled",
     "LogUniform",
+    "Mask",
     "Method",
     "Params",
     "Representation",
@@ -42,4 +43,6 @@ __all__ = [
     "Stage",
     "Uniform",
     "Unlabelled",
+    "from_arrays",
+    "to_arrays",
 ]

@@ -23,13 +23,13 @@ class Resources:
 
 @dataclass(frozen=True)
 class Stage:
-    """Label-free work that `Method.prepare` does once, for many trials.
+    """Work that `Method.prepare` does once, for many trials. It is computed again for each setting of `params`.
 
-    Over the `pool` it serves all of a fold's budgets. Over the `budget` it sees one budget's
-    samples, without their labels. It is computed again for each setting of `params`.
+    Over the `pool` it serves all of a fold's budgets. Over the `budget` it sees one budget's samples,
+    without their labels. Over `labelled` it gets just what `fit` gets, labels too, so each inner fold has its own.
     """
 
-    over: Literal["pool", "budget"]
+    over: Literal["pool", "budget", "labelled"]
     params: tuple[str, ...] = ()
 
 
@@ -55,7 +55,7 @@ class Classifier(ABC):
 
     @abstractmethod
     def predict(self, samples: Samples) -> Floats:
-        """(n, classes) probabilities under equal class priors. A row depends on its own recording alone."""
+        """(n, classes) probabilities under equal class priors. A row depends on its own `session` alone."""
 
     def embed(self, samples: Samples) -> Floats | None:
         """(n, features) that it has learnt, if any, for a picture."""
@@ -78,6 +78,8 @@ class Method(ABC):
     """A way to fit a classifier. It gets training data, and later test inputs; it never scores itself."""
 
     features: ClassVar[Representation]
+    any_vector: ClassVar[bool] = False  # it takes a table's columns, or a study's `input`, in place of `features`
+    per_session: ClassVar[bool] = False  # a prediction may depend on all the recordings of its session
     classifier: ClassVar[type[Classifier]]
     space: ClassVar[Space] = {}
     presets: ClassVar[Mapping[str, Params]] = {}
@@ -86,7 +88,7 @@ class Method(ABC):
     uses_pool: ClassVar[bool] = False  # in `fit`; otherwise its pool is empty
     most_samples: ClassVar[int | None] = None  # budgets with more labelled samples are skipped
     keeps_training_rows: ClassVar[bool] = True  # its saved model is then held back from remote servers
-    in_default_study: ClassVar[bool] = False
+    in_default_study: ClassVar[bool] = False  # with `any_vector`, in that of a table
     source: ClassVar[str] = ""  # the publication, if any
     twin: ClassVar[str | None] = None  # the method that is the same model, learning from labels alone
     pretrained: ClassVar[tuple[str, ...]] = ()  # the tensors that it takes from a study's `weights`

@@ -9,15 +9,16 @@ from voxtune.method.samples import Labelled, Samples, Unlabelled
 from voxtune.protocol.units import Units
 
 
-def as_unlabelled(table: FeatureTable, units: Units) -> Unlabelled:
-    index, unit = table.locate(units)
-    return Unlabelled(table.gather, index, table.ids[index], units.recording[unit], units.speaker[unit])
-
-
-def as_labelled(table: FeatureTable, units: Units, labels: Ints) -> Labelled:
+def as_unlabelled(table: FeatureTable, units: Units, per_session: bool = False) -> Unlabelled:
     index, unit = table.locate(units)
     own = units[unit]
-    return Labelled(table.gather, index, table.ids[index], own.recording, own.speaker, labels[unit], own.group)
+    session = own.session if per_session else own.recording
+    return Unlabelled(table.gather, index, table.ids[index], own.recording, session, own.speaker)
+
+
+def as_labelled(table: FeatureTable, units: Units, labels: Ints, per_session: bool = False) -> Labelled:
+    _, unit = table.locate(units)
+    return Labelled(**vars(as_unlabelled(table, units, per_session)), labels=labels[unit], group=units.group[unit])
 
 
 def predict(classifier: Classifier, samples: Samples, n_classes: int) -> Floats:

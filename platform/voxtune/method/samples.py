@@ -16,12 +16,14 @@ class Samples:
 
     `ids` (n,) are equal where the content is, so they can key what a stage has computed.
     `recording` (n,) is equal for the segments of one recording, which lie side by side.
+    `session` (n,) is equal within a session if the method is `per_session`, and otherwise repeats `recording`.
     """
 
     _gather: Callable[[Ints], Array]
     _index: Ints
     ids: Ints
     recording: Ints
+    session: Ints
 
     def values(self) -> Array:
         """A fresh copy of the features: (n, width), or (n, frames, width) for segments."""
@@ -46,7 +48,7 @@ class Unlabelled(Samples):
 
     def inputs(self) -> Samples:
         """The same samples as a classifier meets them at test time."""
-        return Samples(self._gather, self._index, self.ids, self.recording)
+        return Samples(self._gather, self._index, self.ids, self.recording, self.session)
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,24 @@
 
 from collections import Counter
 
+import numpy as np
+
+from voxtune.data.corpus import TableFeatures
+from voxtune.errors import some
 from voxtune.folder.layout import Folder
 from voxtune.pipeline.resolved import note_of
 from voxtune.study.cells import PlannedDataset
 from voxtune.study.resume import Standing
+
+_COLUMNS_AT_EACH_END = 20
 
 
 def describe(standing: Standing) -> list[str]:
     plan = standing.plan
     lines = [line for dataset in plan.datasets for line in _dataset_lines(dataset)]
     lines += map(str, plan.skipped)
+    by_session = {cell.id.method for cell in plan.cells if cell.configured.method.per_session}
+    lines += [f"{name} predicts from a whole session, and the others from one recording" for name in sorted(by_session)]
     unsearched = {
         (cell.id.dataset, cell.id.budget) for cell in plan.cells if plan.study.search.trials > 1 and not cell.draw.inner
     }
@@ -41,16 +49,33 @@ def stale_message(standing: Standing, folder: Folder) -> str:
 def _dataset_lines(dataset: PlannedDataset) -> list[str]:
     corpus, name = dataset.corpus, dataset.name
     classes = ", ".join(f"{count} {label!r}" for label, count in sorted(Counter(corpus.scored["label"]).items()))
+    unit, shared = ("rows", "a row") if corpus.table else ("recordings", "audio")
     lines = [
-        f"{name}: {corpus.n_scored} scored recordings of {corpus.scored['speaker'].nunique()} speakers ({classes}), "
+        f"{name}: {corpus.n_scored} scored {unit} of {corpus.scored['speaker'].nunique()} speakers ({classes}), "
         f"and {len(corpus.recordings) - corpus.n_scored} more for the pool"
     ]
     if dataset.positive is not None and dataset.study.datasets[name].positive is None:
         lines.append(f"{name}: the positive class is {dataset.positive!r}; set `positive` to change it")
-    if corpus.recordings["rate_hz"].nunique() > 1:
+    if corpus.table is not None:
+        lines += [f"{name}: {line}" for line in _column_lines(corpus.table)]
+    elif corpus.recordings["rate_hz"].nunique() > 1:
         lines.append(f"{name}: sample rates are mixed, so all audio is limited to {corpus.band_rate_hz // 2} Hz")
     if linked := len(set(corpus.speakers)) - len(set(corpus.groups)):
-        lines.append(f"{name}: {linked} speaker ids share audio with another, and stay on its side of every split")
+        lines.append(f"{name}: {linked} speaker ids share {shared} with another, and stay on its side of every split")
     if note := note_of(dataset):
         lines.append(f"{name}: {note}")
+    return lines
+
+
+def _column_lines(table: TableFeatures) -> list[str]:
+    names, end = table.names, _COLUMNS_AT_EACH_END
+    # A score or a label that was added to a wide table stands at one of its ends.
+    between = f"[{len(names) - 2 * end} more, listed in the output's study.yaml]"
+    shown = [*names[:end], between, *names[-end:]] if len(names) > 2 * end + 1 else names
+    lines = [f"the features are these {len(names)} columns: {', '.join(shown)}"]
+    for reason in dict.fromkeys(table.left_out.values()):
+        own = [name for name in table.left_out if table.left_out[name] == reason]
+        lines.append(f"left out as {reason}: {some(own, end)}")
+    if n_empty := np.isnan(table.values).sum():
+        lines.append(f"{n_empty} of the {table.values.size} feature cells are empty, and are filled inside each fold")
     return lines

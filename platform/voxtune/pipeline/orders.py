@@ -25,6 +25,10 @@ def tracking_orders(plan: Plan, uri: str | None) -> Orders:
         params |= {f"features.{name}": value for name, value in entry.features.items()}
         if cell.configured.pretrained:  # not their name, which may be a path
             params["weights"] = cell.configured.pretrained_digest
+        if entry.input is not None:
+            params["input"] = entry.input
+        if cell.configured.method.per_session:
+            params["per_session"] = True
         params["positive"] = cell.draw.dataset.positive
         recipe = digest(cell.fingerprint | {FOLDS: ""}, params, note_of(cell.draw.dataset))
         places = {own.id[2:] for own in cells}

@@ -30,7 +30,7 @@ def write_study(plan: Plan, folder: Folder) -> None:
     content = study.model_dump(mode="json", exclude_none=True)
     for dataset in plan.datasets:
         given = content["datasets"][dataset.name]
-        given["manifest"] = str(_seen_from(folder.root, dataset.corpus.manifest))
+        given[study.datasets[dataset.name].kind] = str(_seen_from(folder.root, dataset.corpus.path))
         given.setdefault("unlabelled", "none")
         if dataset.positive is not None:
             given["positive"] = dataset.positive
@@ -39,6 +39,7 @@ def write_study(plan: Plan, folder: Folder) -> None:
     content["provenance"] = {
         "versions": {"voxtune": __version__, "python": platform.python_version(), **dict(sorted(libraries.items()))},
         "datasets": {dataset.name: _facts(dataset) for dataset in plan.datasets},
+        "per_session": [configured.name for configured in plan.methods if configured.method.per_session],
         "skipped": [str(skipped) for skipped in plan.skipped],
     }
     with replacing(folder.study) as path:
@@ -57,19 +58,21 @@ def model_card(cell: Cell, params: Params) -> ModelCard:
         keeps_training_rows=configured.method.keeps_training_rows,
         libraries=libraries_of(cell),
         note=note_of(dataset),
+        input=configured.input,
     )
 
 
 def _facts(dataset: PlannedDataset) -> dict[str, object]:
     corpus = dataset.corpus
-    return {
+    facts: dict[str, object] = {
         "hash": digest(row_digests(dataset)),
         "classes": list(corpus.classes),
         "scored_recordings": corpus.n_scored,
         "other_recordings": len(corpus.recordings) - corpus.n_scored,
-        "lowest_rate_hz": corpus.lowest_rate_hz,
-        "bandwidth_hz": corpus.band_rate_hz / 2,
     }
+    if corpus.table is not None:
+        return facts | {"feature_columns": corpus.table.names, "columns_left_out": corpus.table.left_out}
+    return facts | {"lowest_rate_hz": corpus.lowest_rate_hz, "bandwidth_hz": corpus.band_rate_hz / 2}
 
 
 def _seen_from(root: Path, path: Path) -> Path:

@@ -57,7 +57,7 @@ def make_splits(corpus: Corpus, protocol: Protocol) -> Splits:
         if missing := sorted(set(range(len(corpus.classes))) - set(np.unique(labels[candidates]))):
             rows = some([str(row) for row in corpus.scored["row"][corpus.labels == missing[0]]])
             raise InputError(
-                f"{corpus.manifest}: fold {number} would train without class {corpus.classes[missing[0]]!r} "
+                f"{corpus.path}: fold {number} would train without class {corpus.classes[missing[0]]!r} "
                 f"(row {rows}). Each class needs speakers in two folds; mend the label, add some, or leave it out."
             )
         seed = derive_seed(protocol.seed, "budgets", repeat, number)
@@ -81,14 +81,14 @@ def _units(corpus: Corpus, protocol: Protocol) -> tuple[Units, int]:
         recording, segment = expand(protocol.grid.counts(corpus.scored["seconds"].to_numpy()))  # type: ignore[assignment]
     n_scored = len(recording)
     if protocol.split == "segment":
-        extra = extra[~np.isin(corpus.sounds[extra], corpus.sounds[scored])]
+        extra = extra[~np.isin(corpus.contents[extra], corpus.contents[scored])]
     recording = np.concatenate([recording, extra])
     segment = np.concatenate([segment, np.full(len(extra), WHOLE)])
     if protocol.split == "segment":
-        group = pd.factorize(corpus.sounds[recording] * (segment.max() + 2) + segment + 1)[0]
+        group = pd.factorize(corpus.contents[recording] * (segment.max() + 2) + segment + 1)[0]
     else:
         group = corpus.groups[recording]
-    return Units(recording, segment, corpus.speakers[recording], group), n_scored
+    return Units(recording, segment, corpus.speakers[recording], group, corpus.sessions[recording]), n_scored
 
 
 def _test_groups(corpus: Corpus, groups: Ints, labels: Ints, protocol: Protocol, repeat: int) -> list[Ints]:
@@ -100,7 +100,7 @@ def _test_groups(corpus: Corpus, groups: Ints, labels: Ints, protocol: Protocol,
     if isinstance(protocol.folds, int):
         if (n_groups := len(np.unique(groups))) < protocol.folds:
             raise InputError(
-                f"{corpus.manifest}: {protocol.folds} folds need as many labelled {protocol.split}s with audio "
+                f"{corpus.path}: {protocol.folds} folds need as many labelled {protocol.split}s with data "
                 f"of their own, and there are {n_groups}; lower `protocol.folds`"
             )
         fold = deal(groups, labels, protocol.folds, seed)
@@ -108,24 +108,24 @@ def _test_groups(corpus: Corpus, groups: Ints, labels: Ints, protocol: Protocol,
     assert protocol.holdout is not None
     held = hold_out(groups, labels, protocol.holdout, seed)
     if len(np.unique(labels[held])) < len(corpus.classes):
-        raise InputError(f"{corpus.manifest}: a hold-out needs two speakers or more in each class")
+        raise InputError(f"{corpus.path}: a hold-out needs two speakers or more in each class")
     return [groups[held]]
 
 
 def _given_groups(corpus: Corpus) -> list[Ints]:
     rows = corpus.recordings.assign(group=corpus.groups)
     if "fold" not in rows:
-        raise InputError(f"{corpus.manifest} has no 'fold' column, which `folds: given` needs")
+        raise InputError(f"{corpus.path} has no 'fold' column, which `folds: given` needs")
     problems = [
-        f"{corpus.manifest} row {row}: the fold is empty; with `folds: given` every scored row needs one"
+        f"{corpus.path} row {row}: the fold is empty; with `folds: given` every scored row needs one"
         for row in corpus.scored["row"][corpus.scored["fold"] == ""]
     ]
-    rows = rows[rows["fold"] != ""]
+    rows, shared = rows[rows["fold"] != ""], "rows" if corpus.table else "audio"
     for _, part in rows[rows.groupby("group")["fold"].transform("nunique") > 1].groupby("group"):
         speakers = sorted(set(part["speaker"]))
-        who = f"speakers {some(speakers)} share audio and are" if speakers[1:] else f"speaker {speakers[0]} is"
+        who = f"speakers {some(speakers)} share {shared} and are" if speakers[1:] else f"speaker {speakers[0]} is"
         places = some([f"{fold} (row {row})" for fold, row in part.groupby("fold")["row"].min().items()])
-        problems.append(f"{corpus.manifest}: {who} in folds {places}; give them one fold")
+        problems.append(f"{corpus.path}: {who} in folds {places}; give them one fold")
     refuse(problems)
     names = sorted(set(corpus.scored["fold"]), key=lambda name: (len(name) if name.isdecimal() else 99, name))
     return [rows["group"][rows["fold"] == name].to_numpy() for name in names]

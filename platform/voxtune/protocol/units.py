@@ -37,12 +37,13 @@ class Units:
     segment: Ints  # a place on the grid, or WHOLE
     speaker: Ints
     group: Ints  # units of one group are never on both sides of a split
+    session: Ints
 
     def __len__(self) -> int:
         return len(self.recording)
 
     def __getitem__(self, chosen: Array) -> "Units":
-        return Units(self.recording[chosen], self.segment[chosen], self.speaker[chosen], self.group[chosen])
+        return Units(*(array[chosen] for array in vars(self).values()))
 
 
 def expand(counts: Ints) -> tuple[Ints, Ints]:

@@ -24,6 +24,7 @@ def compute_curves(results: Results) -> pd.DataFrame:
         facts, failed = results.datasets[str(point[0])], (cells["status"] == "failed").any()
         about = dict(zip(POINT, point, strict=True)) | {"split": results.study["protocol"]["split"]}
         after = {"status": "failed" if failed else "ok", **cells[COUNTS].mean().to_dict(), "note": facts.note}
+        after["per_session"] = point[1] in results.per_session
         levels = {"recording": recordings.get(point)}
         if point[0] not in mixed_sessions:
             levels["speaker"] = recordings.get(point)
@@ -60,9 +61,15 @@ def scored_rows(table: pd.DataFrame, level: str, classes: list[str]) -> Scored:
     )
 
 
+def shown_names(curves: pd.DataFrame) -> "pd.Series[str]":
+    """Each row's method, marked if it has the advantage of a whole session."""
+    return curves["method"].mask(curves["per_session"], curves["method"] + " (whole session)")
+
+
 def uar_table(curves: pd.DataFrame, dataset: str, level: str) -> pd.DataFrame:
     """Methods by budgets, as text such as `0.68 ±0.04`. Empty where the level does not exist."""
     rows = curves[(curves["dataset"] == dataset) & (curves["level"] == level) & (curves["metric"] == "uar")]
+    rows = rows.assign(method=shown_names(rows))
     half = np.maximum(rows["high"] - rows["value"], rows["value"] - rows["low"])
     text = [
         f"{value:.3f} ±{spread:.2f}" if status == "ok" else status

@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from voxtune.results.curves import shown_names
 from voxtune.results.saved import DatasetFacts, Results
 
 # Okabe and Ito's colours, with markers that also tell the curves apart in grey.
@@ -22,6 +23,7 @@ def style_of(number: int) -> tuple[str, str]:
 
 def draw_curves(results: Results, path: Path) -> None:
     uar = results.curves[(results.curves["metric"] == "uar") & (results.curves["level"] == "recording")]
+    uar = uar.assign(method=shown_names(uar))
     names, methods = list(uar["dataset"].unique()), list(uar["method"].unique())
     columns = min(len(names), _COLUMNS)
     rows = -(-len(names) // columns)

@@ -63,6 +63,11 @@ class Results:
         }
 
     @cached_property
+    def per_session(self) -> list[str]:
+        """The methods whose prediction for a recording has heard its whole session."""
+        return list(self.study["provenance"].get("per_session", []))
+
+    @cached_property
     def curves(self) -> pd.DataFrame:
         text = dict.fromkeys(["dataset", "method", "budget", "note"], str)
         missing = {name: [""] for name in ("value", "low", "high")}

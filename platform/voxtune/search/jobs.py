@@ -17,7 +17,7 @@ from voxtune.features.table import FeatureTable
 from voxtune.folder.records import Reading
 from voxtune.method import handing
 from voxtune.method.base import Classifier, Context, Method
-from voxtune.method.samples import Labelled
+from voxtune.method.samples import Labelled, Unlabelled
 from voxtune.method.space import Params
 from voxtune.method.views import views_of
 from voxtune.protocol.units import Units
@@ -64,6 +64,13 @@ class _Attempt:
     context: Context
     checkpoint: Checkpoint
     deadline: float
+    per_session: bool
+
+    def unlabelled(self, units: Units) -> Unlabelled:
+        return handing.as_unlabelled(self.table, units, self.per_session)
+
+    def labelled(self, units: Units, labels: Ints) -> Labelled:
+        return handing.as_labelled(self.table, units, labels, self.per_session)
 
     def watch(self, validation: Validation | None = None) -> Watch:
         return Watch(self.checkpoint, self.deadline, validation)
@@ -86,7 +93,8 @@ class Job(ABC):
                 checkpoint = Checkpoint.unpacked(self.resumes.get())
             table, pretrained = self.table.get(), self.pretrained.get() if self.pretrained else {}
             context = Context(self.seed, gpus, self.method.resources.cpus, table.representation, pretrained=pretrained)
-            reply = self._run(_Attempt(table, context, checkpoint, started + self.pause_after_seconds))
+            deadline = started + self.pause_after_seconds
+            reply = self._run(_Attempt(table, context, checkpoint, deadline, self.method.per_session))
         except (Paused, Pruned) as stop:
             is_paused = isinstance(stop, Paused)
         except Exception as error:  # not SystemExit: that is how a worker takes SIGTERM, and the job is retried
@@ -105,9 +113,12 @@ class Prepare(Job):
     """Compute a stage."""
 
     units: Units
+    labels: Ints | None = None
 
     def _run(self, attempt: _Attempt) -> Reply:
-        samples = handing.as_unlabelled(attempt.table, self.units)
+        samples = attempt.unlabelled(self.units)
+        if self.labels is not None:
+            samples = attempt.labelled(self.units, self.labels)
         prepared = self.method().prepare(samples, self.params, replace(attempt.context, epochs=attempt.watch()))
         return Reply(arrays=as_numbers(prepared, "a stage gives arrays of numbers, and {!r} is not one"))
 
@@ -115,15 +126,15 @@ class Prepare(Job):
 @dataclass(frozen=True)
 class Fit(Job):
     training: Shared[Training]
-    prepared: Shared[Arrays] | None
+    prepared: Sequence[Shared[Arrays]]  # the stage, if there is one, for each fit that this job makes
 
-    def _fit(self, attempt: _Attempt, labelled: Labelled, pool: Units, watch: Watch) -> Classifier:
-        context = replace(attempt.context, prepared=self.prepared.get() if self.prepared else {}, epochs=watch)
-        return self.method().fit(labelled, handing.as_unlabelled(attempt.table, pool), dict(self.params), context)
+    def _fit(self, attempt: _Attempt, labelled: Labelled, pool: Units, watch: Watch, number: int = 0) -> Classifier:
+        context = replace(attempt.context, prepared=self.prepared[number].get() if self.prepared else {}, epochs=watch)
+        return self.method().fit(labelled, attempt.unlabelled(pool), dict(self.params), context)
 
     def _fit_all(self, attempt: _Attempt) -> tuple[Classifier, Labelled]:
         training = self.training.get()
-        labelled = handing.as_labelled(attempt.table, training.labelled, training.labels)
+        labelled = attempt.labelled(training.labelled, training.labels)
         return self._fit(attempt, labelled, training.pool, attempt.watch()), labelled
 
 
@@ -147,8 +158,8 @@ class Validate(Fit):
         training = self.training.get()
         held = training.inner[number]
         pool = training.pool[~np.isin(training.pool.group, training.labelled.group[held])]
-        labelled = handing.as_labelled(attempt.table, training.labelled[~held], training.labels[~held])
-        validation = handing.as_labelled(attempt.table, training.labelled[held], training.labels[held])
+        labelled = attempt.labelled(training.labelled[~held], training.labels[~held])
+        validation = attempt.labelled(training.labelled[held], training.labels[held])
 
         def tally(classifier: Classifier) -> Floats:
             probabilities = handing.predict(classifier, validation.inputs(), labelled.n_classes)
@@ -156,7 +167,7 @@ class Validate(Fit):
             return _tally(validation.labels[first], means)
 
         watch = attempt.watch(Validation(number, lambda so_far: _uar(tally(so_far)), () if number else self.epoch_bars))
-        return tally(self._fit(attempt, labelled, pool, watch))
+        return tally(self._fit(attempt, labelled, pool, watch, number))
 
 
 @dataclass(frozen=True)
@@ -167,7 +178,7 @@ class Predict(Fit):
 
     def _run(self, attempt: _Attempt) -> Reply:
         classifier, labelled = self._fit_all(attempt)
-        samples = handing.as_unlabelled(attempt.table, self.test).inputs()
+        samples = attempt.unlabelled(self.test).inputs()
         probabilities: Floats = handing.predict(classifier, samples, labelled.n_classes)
         segment = attempt.table.segments(self.test)
         return Reply(arrays={"recording": samples.recording, "segment": segment, "probabilities": probabilities})

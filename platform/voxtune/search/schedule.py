@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -120,25 +121,27 @@ class Schedule:
             cell.configured.method,
             self._services.tables[cell.id.dataset, cell.configured.features_for(params)],
         )
-        stage = self._stages.needed(cell, params)
-        if stage is not None and not stage.started:
+        stages = self._stages.needed(cell, params, state.refitting)
+        if stage := next((stage for stage in stages if not stage.started), None):
             stage.started = True
-            job = Prepare(method, table, stage.params, stage.seed, stage.units)
-            return self._issue(cell, job, stage.key, lambda reply: self._stages.record(stage, reply))
-        if stage is not None and stage.result is None and not stage.error:
+            job = Prepare(method, table, stage.params, stage.seed, stage.units, stage.labels)
+            return self._issue(cell, job, stage.key, partial(self._stages.record, stage))
+        if any(stage.result is None and not stage.error for stage in stages):
             return None
         state.waiting.remove(proposal)
 
         def record(reply: Reply) -> None:
             if state.refitting:
-                self._finish(state, params, replace(reply, readings=(stage.readings if stage else []) + reply.readings))
+                earlier = stages[0].readings if stages else []
+                self._finish(state, params, replace(reply, readings=earlier + reply.readings))
             else:
                 self._add_trial(state, proposal, reply)
 
-        if stage is not None and stage.error:
-            record(Reply(error=stage.error))
+        if errors := [stage.error for stage in stages if stage.error]:
+            record(Reply(error=errors[0]))
             return None
-        fit = (method, table, own_params(params), cell.seed, state.training, stage.result if stage else None)
+        prepared = [stage.result for stage in stages if stage.result is not None]
+        fit = (method, table, own_params(params), cell.seed, state.training, prepared)
         key = digest(state.uid, proposal.number, params)
         if not state.refitting:
             return self._issue(cell, Validate(*fit, proposal.bars, proposal.epoch_bars), key, record)

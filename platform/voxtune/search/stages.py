@@ -4,10 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from voxtune.arrays import Arrays
+import numpy as np
+
+from voxtune.arrays import Arrays, Ints, Mask
 from voxtune.data.cache import Cache
 from voxtune.folder.records import Reading
 from voxtune.hashing import digest
+from voxtune.method.base import Stage
 from voxtune.method.space import Params
 from voxtune.protocol.units import Units
 from voxtune.search.checkpoint import Checkpoint
@@ -22,6 +25,7 @@ class StageRun:
 
     key: str
     units: Units
+    labels: Ints | None
     params: Params
     seed: int
     kept_on_disk: bool
@@ -42,16 +46,25 @@ class Stages:
         self._users = Counter(family for families in self._families.values() for family in families.values())
         self._runs: dict[str, dict[str, StageRun]] = defaultdict(dict)
 
-    def needed(self, cell: Cell, params: Params) -> StageRun | None:
-        """The stage that a fit with these parameters needs, if its method has one."""
+    def needed(self, cell: Cell, params: Params, refitting: bool) -> list[StageRun]:
+        """The stage of the refit, or of each inner fold of a trial; none if the method has no stage."""
         stage = cell.configured.method.stage_for(params)
         if stage is None:
-            return None
+            return []
+        if refitting or stage.over != "labelled":
+            return [self._run(cell, stage, params, None)] * (1 if refitting else len(cell.draw.inner))
+        return [self._run(cell, stage, params, held) for held in cell.draw.inner]
+
+    def _run(self, cell: Cell, stage: Stage, params: Params, held: Mask | None) -> StageRun:
         family, own = self._families[cell.id][stage.over], {name: params[name] for name in stage.params}
-        key = digest(family, own, repr(cell.configured.features_for(params)))
+        key = digest(family, own, repr(cell.configured.features_for(params)), held)
         if key not in self._runs[family]:
+            units, labels = cell.stage_units(stage.over), None
+            if stage.over == "labelled":
+                seen = np.ones(len(units), bool) if held is None else ~held
+                units, labels = units[seen], cell.draw.dataset.splits.labels[cell.draw.labelled][seen]
             # A budget's stage is of no use once its cell is done; a pool's serves budgets added later.
-            run = StageRun(key, cell.stage_units(stage.over), own, cell.stage_seed(stage.over), stage.over == "pool")
+            run = StageRun(key, units, labels, own, cell.stage_seed(stage.over), stage.over == "pool")
             if run.kept_on_disk and (stored := self._store.get(key)) is not None:
                 self._hand_out(run, Checkpoint.unpacked(stored))
             self._runs[family][key] = run

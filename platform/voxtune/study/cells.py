@@ -30,7 +30,7 @@ class PlannedDataset:
     def segments_of_unit(self) -> Ints:
         units = self.splits.units
         counts = self.study.protocol.grid.counts(self.corpus.recordings["seconds"].to_numpy())
-        return np.where(units.segment == WHOLE, counts[units.recording], 1)
+        return np.where(units.segment == WHOLE, counts[units.recording], 1) * (self.corpus.table is None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,8 @@ from functools import cached_property
 from itertools import product
 
 from voxtune.arrays import Arrays
+from voxtune.data.corpus import Corpus
+from voxtune.features.columns import TABLE, TableColumns
 from voxtune.features.representation import Representation, Segmented
 from voxtune.hashing import digest
 from voxtune.method.base import Method, Resources
@@ -21,6 +23,8 @@ class Configured:
     kind: str  # the entry point
     method: type[Method]
     space: Space
+    input: str | None  # the entry point of its features, or TABLE; None for the method's own
+    plain: Representation  # its features, before the study's settings
     features: Representation  # of the first trial
     resources: Resources
     weights: str | None
@@ -45,10 +49,18 @@ class Configured:
     def pretrained_digest(self) -> str:
         return digest(*self.pretrained.values()) if self.pretrained else ""
 
+    def on(self, corpus: Corpus) -> "Configured":
+        """A method for any vector takes a table's columns, unless the study has chosen its input."""
+        if corpus.table is None or not self.method.any_vector or self.input is not None:
+            return self
+        columns = TableColumns(tuple(corpus.table.names))
+        space = {name: dimension for name, dimension in self.space.items() if not name.startswith(OF_FEATURES)}
+        return replace(self, space=space, input=TABLE, plain=columns, features=columns)
+
     def features_for(self, params: Params) -> Representation:
         """Settings without effect go back to their defaults, so that equal features compare equal."""
         features = replace(self.features, **_feature_settings(params))
-        return replace(features, **{name: getattr(self.method.features, name) for name in features.unused})
+        return replace(features, **{name: getattr(self.plain, name) for name in features.unused})
 
     def entry(self) -> MethodEntry:
         """The same configuration with nothing left to a default."""
@@ -56,8 +68,9 @@ class Configured:
         return MethodEntry(
             method=self.kind,
             name=self.name,
+            input=self.input,
             params=own_params(space),
-            features=asdict(self.features) | _feature_settings(space),
+            features={} if self.input == TABLE else asdict(self.features) | _feature_settings(space),
             weights=self.weights,
             gpus=self.resources.gpus,
         )

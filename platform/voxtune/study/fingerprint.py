@@ -3,6 +3,7 @@
 import pandas as pd
 
 from voxtune import __version__
+from voxtune.features.columns import encoded
 from voxtune.features.extraction import code_behind
 from voxtune.features.representation import FromColumns, Segmented
 from voxtune.hashing import Code, code_of, digest
@@ -22,16 +23,16 @@ def method_fingerprint(dataset: PlannedDataset, configured: Configured) -> dict[
     study, corpus, features = dataset.study, dataset.corpus, configured.features
     rows = corpus.recordings if configured.needs_pool else corpus.scored
     inputs = (
-        [features.encode(rows)]
+        [encoded(corpus, len(rows), features), repr(features)]
         if isinstance(features, FromColumns)
-        else [list(rows["audio_hash"]), corpus.band_rate_hz]
+        else [list(rows["content_hash"]), corpus.band_rate_hz]
     )
     own = _method_code(configured)
     shared = [code_behind(features), code_of(*_ENGINE, within=(*_ENGINE, "voxtune.search", "voxtune.method"))]
     libraries = {name: version for code in [own, *shared] for name, version in code.libraries.items()}
     return {
-        DATA: digest(_identities(rows), *inputs),
-        _PARAMETERS: digest(configured.entry().model_dump(include={"method", "params", "features"})),
+        DATA: digest(_identities(rows, configured.method.per_session), *inputs),
+        _PARAMETERS: digest(configured.entry().model_dump(include={"method", "input", "params", "features"})),
         "the pretrained weights": configured.pretrained_digest,
         "the segment grid": repr(study.protocol.grid) if isinstance(features, Segmented) else "",
         _SEARCH: digest(study.search.model_dump()),
@@ -49,7 +50,7 @@ def stage_fingerprint(cell: Cell, over: str) -> str:
     """The data that a cell's stage sees and the code that computes it, whatever the budget or the search."""
     parts = {name: value for name, value in cell.fingerprint.items() if name not in (FOLDS, _PARAMETERS, _SEARCH)}
     units = cell.stage_units(over)
-    return digest(parts, units.recording, units.segment, cell.stage_seed(over))
+    return digest(parts, units.recording, units.segment, units.group, cell.stage_seed(over))
 
 
 def libraries_of(cell: Cell) -> dict[str, str]:
@@ -58,12 +59,12 @@ def libraries_of(cell: Cell) -> dict[str, str]:
 
 def row_digests(dataset: PlannedDataset) -> dict[str, str]:
     """By item, so that a changed recording can be named."""
-    rows = dataset.corpus.recordings.drop(columns=["row", "file_hash"])
+    rows = dataset.corpus.recordings.drop(columns=["row", "file_hash"], errors="ignore")
     return {item: digest(cells) for item, cells in zip(rows["item"], rows.to_numpy().tolist(), strict=True)}
 
 
-def _identities(rows: pd.DataFrame) -> object:
-    return rows.reindex(columns=["item", "speaker", "label"]).to_numpy().tolist()
+def _identities(rows: pd.DataFrame, with_sessions: bool) -> object:
+    return rows.reindex(columns=["item", "speaker", "label", *["session"] * with_sessions]).to_numpy().tolist()
 
 
 def _method_code(configured: Configured) -> Code:

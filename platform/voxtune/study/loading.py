@@ -1,4 +1,4 @@
-"""From a study file, a manifest or a mapping to a checked Study."""
+"""From a study file, a manifest, a table or a mapping to a checked Study."""
 
 import os
 import re
@@ -10,7 +10,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from voxtune.data.manifest import read_text
+from voxtune.data.sheets import SUFFIXES, has_column, read_text
 from voxtune.errors import InputError, some, suggest
 from voxtune.study.schema import SECTIONS, Study
 
@@ -43,8 +43,10 @@ def load_study(source: Source, manifest: str | os.PathLike[str] | None = None) -
         return study
     if len(study.datasets) > 1:
         raise InputError(f"the study has {len(study.datasets)} datasets, so set each one's `manifest` in it")
-    update = {"manifest": Path(manifest).expanduser().absolute()}
-    return study.model_copy(update={"datasets": {n: d.model_copy(update=update) for n, d in study.datasets.items()}})
+    ((name, dataset),) = study.datasets.items()
+    if dataset.table is not None:
+        raise InputError("the study is of a table, which a manifest cannot replace; set `table` in it")
+    return study.model_copy(update={"datasets": {name: dataset.at(Path(manifest).expanduser().absolute())}})
 
 
 def _read(source: Source) -> Study:
@@ -53,10 +55,11 @@ def _read(source: Source) -> Study:
     path = Path(source).expanduser()
     if path.suffix.lower() in (".yaml", ".yml"):
         return _validate({"name": _name_from(path.stem), **_read_yaml(path)}, path.parent, str(path))
-    if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
-        raise InputError(f"{path} is neither a study (.yaml) nor a manifest (.csv)")
-    name = _name_from(path.absolute().parent.name if path.stem.lower() == "manifest" else path.stem)
-    return _validate({"name": name, "datasets": {name: {"manifest": path}}}, Path(), str(path))
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{path} is neither a study (.yaml) nor a manifest or table ({', '.join(SUFFIXES)})")
+    name = _name_from(path.absolute().parent.name if path.stem.lower() in ("manifest", "table") else path.stem)
+    kind = "manifest" if has_column(path, "path") else "table"
+    return _validate({"name": name, "datasets": {name: {kind: path}}}, Path(), str(path))
 
 
 def _name_from(stem: str) -> str:
@@ -81,10 +84,7 @@ def _validate(given: dict[str, Any], base: Path, where: str) -> Study:
         study = Study.model_validate(given)
     except ValidationError as error:
         raise InputError(some([f"{where}: {_explain(e)}" for e in error.errors()], 20, "\n")) from error
-    datasets = {
-        name: dataset.model_copy(update={"manifest": (base / dataset.manifest.expanduser()).absolute()})
-        for name, dataset in study.datasets.items()
-    }
+    datasets = {name: given.at((base / given.path.expanduser()).absolute()) for name, given in study.datasets.items()}
     methods = study.methods and [
         entry.model_copy(update={"weights": entry.weights and _located(entry.weights, base)}) for entry in study.methods
     ]

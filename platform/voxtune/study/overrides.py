@@ -9,8 +9,9 @@ from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from voxtune.arrays import Arrays
 from voxtune.errors import InputError, suggest
+from voxtune.features.representation import FromColumns
 from voxtune.method.base import Method
-from voxtune.method.discovery import installed_methods, load_method
+from voxtune.method.discovery import installed_methods, load_input, load_method
 from voxtune.method.pretrained import read_weights
 from voxtune.method.space import (
     Choice,
@@ -32,10 +33,17 @@ _MOST_FEATURE_SETTINGS = 64
 
 
 def configure_methods(study: Study) -> list[Configured]:
-    entries = study.methods or [
-        MethodEntry.model_validate(name) for name, method in installed_methods().items() if method.in_default_study
+    return [_configure(entry) for entry in study.methods or _default_entries(study)]
+
+
+def _default_entries(study: Study) -> list[MethodEntry]:
+    kinds = {dataset.kind for dataset in study.datasets.values()}
+    return [
+        MethodEntry.model_validate(name)
+        for name, method in installed_methods().items()
+        if method.in_default_study
+        and (isinstance(method.features, FromColumns) or ("table" if method.any_vector else "manifest") in kinds)
     ]
-    return [_configure(entry) for entry in entries]
 
 
 def _configure(entry: MethodEntry) -> Configured:
@@ -43,7 +51,10 @@ def _configure(entry: MethodEntry) -> Configured:
     if entry.preset is not None and entry.preset not in method.presets:
         raise InputError(f"method {entry.name} has no preset {entry.preset!r}; {suggest(entry.preset, method.presets)}")
     params = {**(method.presets[entry.preset] if entry.preset else {}), **entry.params}
-    settings = {name: Fixed(value) for name, value in asdict(method.features).items()}
+    if entry.input is not None and not method.any_vector:
+        raise InputError(f"method {entry.name} takes only its own features; remove `input`")
+    plain = method.features if entry.input is None else load_input(entry.input)
+    settings = {name: Fixed(value) for name, value in asdict(plain).items()}
     space = _override(method.space, params, f"method {entry.name}, `params`")
     features = _override(settings, entry.features, f"method {entry.name}, `features`")
     space = {**space, **{OF_FEATURES + name: dimension for name, dimension in searched(features).items()}}
@@ -51,8 +62,10 @@ def _configure(entry: MethodEntry) -> Configured:
     pretrained = _pretrained(entry, method)
     try:
         _check_choices(searched(features))
-        usual = replace(method.features, **defaults(features))
-        configured = Configured(entry.name, entry.method, method, space, usual, resources, entry.weights, pretrained)
+        usual = replace(plain, **defaults(features))
+        configured = Configured(
+            entry.name, entry.method, method, space, entry.input, plain, usual, resources, entry.weights, pretrained
+        )
         _check_used([name for name in features if features[name] != settings[name]], configured)
         return configured
     except ValueError as error:
@@ -129,8 +142,9 @@ def _type(declared: Dimension) -> type:
 
 
 def _value(declared: Dimension, given: object) -> Value:
-    if isinstance(declared, Choice) and isinstance(declared.default, str) and given not in declared.values:
-        raise ValueError(f"{given!r} is unknown; {suggest(str(given), map(str, declared.values))}")
+    words = declared.values if isinstance(declared, Choice) else declared.among if isinstance(declared, Fixed) else ()
+    if words and isinstance(declared.default, str) and given not in words:
+        raise ValueError(f"{given!r} is unknown; {suggest(str(given), map(str, words))}")
     kind = _type(declared)
     try:
         value: Value = TypeAdapter(FiniteFloat if kind is float else kind).validate_python(given)

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxtune.data.cache import Cache
-from voxtune.data.corpus import load_corpus
+from voxtune.data.corpus import Corpus
+from voxtune.data.manifest import load_manifest
+from voxtune.data.table import load_table
 from voxtune.errors import InputError
-from voxtune.features.representation import FromColumns, Segmented
+from voxtune.features.columns import TABLE
+from voxtune.features.representation import FromAudio, FromColumns, Segmented
 from voxtune.protocol.settings import ALL
 from voxtune.protocol.splits import make_splits
 from voxtune.study.cells import Cell, Draw, PlannedDataset
@@ -43,7 +46,7 @@ def make_plan(study: Study, cache: Cache) -> Plan:
     for dataset in plan.datasets:
         draws = _draws(dataset, plan.skipped)
         for configured in methods:
-            plan.cells.extend(_cells(dataset, configured, draws, plan.skipped))
+            plan.cells.extend(_cells(dataset, configured.on(dataset.corpus), draws, plan.skipped))
     if all(cell.id.is_final for cell in plan.cells):
         raise InputError("\n".join(["nothing is left to run; change the budgets or methods.", *map(str, plan.skipped)]))
     return plan
@@ -51,14 +54,11 @@ def make_plan(study: Study, cache: Cache) -> Plan:
 
 def _load(name: str, study: Study, cache: Cache) -> PlannedDataset:
     given = study.datasets[name]
-    corpus = load_corpus(
-        given.manifest,
-        columns=given.columns,
-        labelled=given.labelled,
-        unlabelled=given.unlabelled,
-        sample_rate_hz=given.sample_rate,
-        cache=cache,
-    )
+    rows = given.model_dump(include={"columns", "labelled", "unlabelled", "sheet"})
+    if given.table is None:
+        corpus = load_manifest(given.path, sample_rate_hz=given.sample_rate, cache=cache, **rows)
+    else:
+        corpus = load_table(given.path, ignore=given.ignore or (), keep=given.keep or (), **rows)
     positive = corpus.positive_class(given.positive)
     return PlannedDataset(name, study, corpus, make_splits(corpus, study.protocol), positive)
 
@@ -92,7 +92,7 @@ def _cells(
     try:
         shared = method_fingerprint(dataset, configured)
     except InputError as error:  # it reads the columns that the method takes
-        raise InputError(f"{dataset.corpus.manifest}: {error}") from error
+        raise InputError(f"{dataset.corpus.path}: {error}") from error
     unit = "segments" if isinstance(configured.features, Segmented) else "recordings"
     cells = []
     for what, own in draws.items():
@@ -116,10 +116,22 @@ def _most_labelled(draws: list[Draw], configured: Configured) -> int:
 
 
 def _misfit(dataset: PlannedDataset, configured: Configured) -> str | None:
+    corpus = dataset.corpus
+    if corpus.table is not None and isinstance(configured.features, FromAudio):
+        return "it takes audio and this dataset is a table (`voxtune methods` shows which take one)"
+    if configured.method.per_session and (reason := _sessions_misfit(corpus)):
+        return reason
     if dataset.study.protocol.needs_segments and not isinstance(configured.features, Segmented):
         return "it takes whole recordings and this protocol hands out segments"
     if dataset.study.protocol.needs_segments and configured.own_segment_lengths:
         return "it sets `segment_seconds` and this protocol hands out segments of its own"
-    if isinstance(configured.features, FromColumns):
-        return configured.features.unavailable(dataset.corpus.scored)
+    if isinstance(configured.features, FromColumns) and configured.input != TABLE:
+        return configured.features.unavailable(corpus.scored)
     return None
+
+
+def _sessions_misfit(corpus: Corpus) -> str | None:
+    sessions = corpus.scored["label"].groupby(corpus.sessions[: corpus.n_scored])
+    if sessions.nunique().max() > 1:
+        return "it gives a session one prediction, and some sessions have two labels"
+    return "it pools a session's recordings, and every session has one" if sessions.size().max() == 1 else None

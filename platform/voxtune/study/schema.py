@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from voxtune.data.manifest import OPTIONAL, REQUIRED
+from voxtune.data.metadata import KNOWN
 from voxtune.errors import suggest
 from voxtune.protocol.settings import Protocol, Section
 
@@ -30,20 +30,37 @@ Values = Annotated[tuple[str, ...], BeforeValidator(lambda v: v if isinstance(v,
 
 
 class Dataset(Section):
-    manifest: Path
+    manifest: Path | None = None
+    table: Path | None = None
+    sheet: str | None = None
     positive: str | None = None
     labelled: dict[str, Values] = Field(default_factory=dict)
     unlabelled: dict[str, Values] | None = Field(default_factory=dict)
     columns: dict[str, str] = Field(default_factory=dict)
+    ignore: Values | None = None
+    keep: Values | None = None
     sample_rate: Annotated[int, Field(ge=2000)] | None = None
     synthetic: bool = False
 
-    @model_validator(mode="before")
-    @classmethod
-    def _no_tables(cls, given: Any) -> Any:
-        if isinstance(given, dict) and "table" in given:
-            raise ValueError("feature tables are not supported; give a `manifest` of recordings")
-        return given
+    @property
+    def kind(self) -> str:
+        return "manifest" if self.table is None else "table"
+
+    @property
+    def path(self) -> Path:
+        return Path(getattr(self, self.kind))
+
+    def at(self, path: Path) -> Self:
+        return self.model_copy(update={self.kind: path})
+
+    @model_validator(mode="after")
+    def _of_one_kind(self) -> Self:
+        if (self.manifest is None) == (self.table is None):
+            raise ValueError("give either a `manifest` of recordings or a `table` of features")
+        for key in ["ignore", "keep"] if self.table is None else ["sample_rate"]:
+            if getattr(self, key) is not None:
+                raise ValueError(f"`{key}` has no effect on a {self.kind}; remove it")
+        return self
 
     @field_validator("unlabelled", mode="before")
     @classmethod
@@ -54,8 +71,8 @@ class Dataset(Section):
     @classmethod
     def _known_columns(cls, columns: dict[str, str]) -> dict[str, str]:
         for name in columns:
-            if name not in REQUIRED + OPTIONAL:
-                raise ValueError(f"voxtune has no column {name!r}; {suggest(name, REQUIRED + OPTIONAL)}")
+            if name not in KNOWN:
+                raise ValueError(f"voxtune has no column {name!r}; {suggest(name, KNOWN)}")
         return columns
 
 
@@ -75,6 +92,7 @@ class MethodEntry(Section):
     method: str
     name: Name
     preset: str | None = None
+    input: str | None = None
     params: dict[str, Any] = Field(default_factory=dict)
     features: dict[str, Any] = Field(default_factory=dict)
     weights: str | None = None

@@ -1,0 +1,39 @@
+"""A feature table's own columns."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from voxtune.arrays import Floats
+from voxtune.data.corpus import Corpus
+from voxtune.data.numbers import read_numbers
+from voxtune.data.sheets import column_name
+from voxtune.errors import refuse, some
+from voxtune.features.representation import FromColumns
+
+TABLE = "table"  # in place of an input's name
+
+
+@dataclass(frozen=True)
+class TableColumns(FromColumns):
+    """The named columns in this order, with NaN where a cell is empty."""
+
+    names: tuple[str, ...]
+
+    def unavailable(self, rows: pd.DataFrame) -> str | None:
+        missing = [repr(name) for name in self.names if column_name(name) not in rows]
+        return f"they lack the column {some(missing)}" if missing else None
+
+    def encode(self, rows: pd.DataFrame) -> Floats:
+        headers = {column_name(name): name for name in self.names}
+        cells = rows[list(headers)].astype("str").apply(lambda column: column.str.strip())
+        numbers = read_numbers(cells)
+        refuse([f"row {row}: {problem}" for row, problem in numbers.problems(cells, headers)])
+        return numbers.values
+
+
+def encoded(corpus: Corpus, n_recordings: int, representation: FromColumns) -> Floats:
+    """(n_recordings, width) for the corpus's first recordings. A table's numbers were read along with it."""
+    if isinstance(representation, TableColumns) and corpus.table is not None:
+        return corpus.table.values[:n_recordings]
+    return representation.encode(corpus.recordings.iloc[:n_recordings])
