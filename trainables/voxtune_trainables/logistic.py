@@ -20,7 +20,7 @@ class Logistic(VectorMethod):
 
     classifier: ClassVar[type[FittedLogistic]] = FittedLogistic
     # C is `c_scale` over the number of features, which keeps the prior spread of the log odds at any width.
-    space = {"c_scale": LogUniform(0.03, 300, default=10.0), "scaling": scaling_choice("ranks")}
+    space = {"c_scale": LogUniform(0.03, 300, default=3.0), "scaling": scaling_choice("ranks")}
     keeps_training_rows = False
     in_default_study = True
 

@@ -42,7 +42,7 @@ def load_manifest(
 ) -> Corpus:
     """Read a manifest, select its rows and check every selected file."""
     table = read_manifest(manifest, columns, sheet)
-    chosen = select(manifest, table, labelled, unlabelled, order=["path"])
+    chosen = select(manifest, table, labelled, unlabelled, order="path")
     rows = chosen.rows.rename(columns={"path": "item"})
     found = _describe_all(rows["item"], manifest, cache)
     refuse(

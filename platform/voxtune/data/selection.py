@@ -22,8 +22,8 @@ class Selection:
     classes: tuple[str, ...]
 
 
-def select(path: Path, table: pd.DataFrame, labelled: Filter, unlabelled: Filter | None, order: list[str]) -> Selection:
-    """Each part is sorted by the columns `order`, so that the order of the file's rows changes no result."""
+def select(path: Path, table: pd.DataFrame, labelled: Filter, unlabelled: Filter | None, order: str) -> Selection:
+    """Each part is sorted by the column `order`, so that the order of the file's rows changes no result."""
     selected = _matches(table, labelled, f"{path}: `labelled`")
     is_scored = selected & (table["label"] != "").to_numpy()
     is_extra = selected & bool(labelled)
@@ -38,7 +38,7 @@ def select(path: Path, table: pd.DataFrame, labelled: Filter, unlabelled: Filter
         )
     known = [name for name in KNOWN if name in table]
     parts = [table[is_scored], table[is_extra].assign(label="")]
-    rows = pd.concat([part.sort_values(order)[known] for part in parts]).reset_index(names="row")
+    rows = pd.concat([part[known].sort_values(order, kind="stable") for part in parts]).reset_index(names="row")
     return Selection(rows, int(is_scored.sum()), classes)
 
 

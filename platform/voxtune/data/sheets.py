@@ -4,7 +4,7 @@ import csv
 import io
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -110,7 +110,7 @@ def _workbook_rows(path: Path, key: str, wanted: str | None) -> Iterator[Row]:
         names = [name for name in book.sheet_names if wanted is None or column_name(name) == column_name(wanted)]
         if wanted is not None and not names:
             raise InputError(f"{path} has no sheet {wanted!r}; {suggest(wanted, book.sheet_names)}")
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        sheets = {name: _unmerged(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names}
     tops = {name: [list(map(_as_text, row)) for row in rows[:_HEADER_WITHIN_ROWS]] for name, rows in sheets.items()}
     starts = {name: own[0] for name, top in tops.items() if (own := [n for n, r in enumerate(top) if _has(r, key)])}
     if not starts:
@@ -121,6 +121,15 @@ def _workbook_rows(path: Path, key: str, wanted: str | None) -> Iterator[Row]:
         )
     ((name, start),) = starts.items()
     return ((number, list(map(_as_text, row))) for number, row in islice(enumerate(sheets[name], 1), start, None))
+
+
+def _unmerged(sheet: python_calamine.CalamineSheet) -> Sequence[Sequence[object]]:
+    """A label that is merged down a speaker's rows belongs to each, though only the first holds it."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
+    return rows
 
 
 def _as_text(cell: object) -> str:
