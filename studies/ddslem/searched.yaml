@@ -18,4 +18,5 @@ methods:
   - boosting
   - knn
   - session-logistic
+  - {method: session-logistic, name: session-logistic-l1, params: {penalty: l1}}
   - ddslem

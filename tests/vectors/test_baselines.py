@@ -15,6 +15,7 @@ from voxtune_trainables.knn import Knn
 from voxtune_trainables.logistic import Logistic
 from voxtune_trainables.session_logistic import summarise
 from voxtune_trainables.vectors.base import calibration_folds
+from voxtune_trainables.vectors.linear import fit_sparse_logistic
 from voxtune_trainables.vectors.scaling import Scaling
 
 X, NEW = (voices(36, 1, seed=seed).iloc[:, 2:].to_numpy() for seed in (0, 1))
@@ -52,7 +53,7 @@ def test_tied_values_take_the_middle_of_their_ranks():
 @pytest.mark.parametrize(
     ("method", "reference"),
     [
-        (Logistic, LogisticRegression(C=2)),
+        (Logistic, LogisticRegression(C=3 / 5)),
         (Boosting, GradientBoostingClassifier(learning_rate=0.05, max_features="sqrt", init="zero", random_state=0)),
         (Knn, KNeighborsClassifier(7)),
     ],
@@ -66,6 +67,15 @@ def test_a_baseline_predicts_like_scikit_learns(method, reference, n_classes):
     if method is Knn:
         expected = (7 * expected + 0.5) / (7 + n_classes / 2)
     np.testing.assert_allclose(fitted.predict(as_samples(NEW, labels).inputs()), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_an_l1_penalty_weights_only_the_feature_that_tells_the_class(n_classes):
+    labels = np.argsort(np.argsort(X[:, 3])) * n_classes // len(X)
+    weights = fit_sparse_logistic(X, as_samples(X, labels), 0.15, seed=0)
+    assert weights.shape == (n_classes, 6)
+    assert np.flatnonzero(weights[:, :-1].any(axis=0)).tolist() == [3]
+    assert weights[-1, 3] > weights[0, 3]
 
 
 def test_only_lopsided_classes_pay_for_calibration():

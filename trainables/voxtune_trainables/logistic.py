@@ -1,9 +1,9 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from voxtune.method import Context, Floats, Labelled, LogUniform, Params
+from voxtune.method import Context, Fixed, Floats, Labelled, LogUniform, Params
 from voxtune_trainables.vectors.base import VectorClassifier, VectorMethod, odds_of, scaling_choice
-from voxtune_trainables.vectors.linear import fit_logistic, logistic
+from voxtune_trainables.vectors.linear import fit_logistic, fit_sparse_logistic, logistic
 from voxtune_trainables.vectors.scaling import Scaling
 
 
@@ -16,15 +16,22 @@ class FittedLogistic(VectorClassifier):
 
 
 class Logistic(VectorMethod):
-    """Logistic regression with an L2 penalty."""
+    """Logistic regression with an L2 or L1 penalty."""
 
     classifier: ClassVar[type[FittedLogistic]] = FittedLogistic
-    # C is `c_scale` over the number of features, which keeps the prior spread of the log odds at any width.
-    space = {"c_scale": LogUniform(0.03, 300, default=3.0), "scaling": scaling_choice("ranks")}
+    space = {
+        "c_scale": LogUniform(0.03, 300, default=3.0),
+        "penalty": Fixed("l2", among=("l2", "l1")),
+        "scaling": scaling_choice("ranks"),
+    }
     keeps_training_rows = False
     in_default_study = True
 
     def learn(
         self, scaling: Scaling, values: Floats, labelled: Labelled, params: Params, context: Context
     ) -> FittedLogistic:
-        return FittedLogistic(scaling, fit_logistic(values, labelled, params["c_scale"] / values.shape[1]))
+        # `c_scale` is the prior variance of the log odds. A weight's is C under L2, and 2 C^2 under L1.
+        variance = params["c_scale"] / values.shape[1]
+        if params["penalty"] == "l1":
+            return FittedLogistic(scaling, fit_sparse_logistic(values, labelled, (variance / 2) ** 0.5, context.seed))
+        return FittedLogistic(scaling, fit_logistic(values, labelled, variance))
