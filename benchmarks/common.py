@@ -8,12 +8,16 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import yaml
 
 from voxtune.data.cache import Cache
 from voxtune.features.extraction import build_table
+from voxtune.folder.records import Trial
 from voxtune.progress import Progress
 from voxtune.search.jobs import Predict, Prepare, Training, Validate
+from voxtune.search.search import Search
 from voxtune.study.loading import load_study
 from voxtune.study.plan import make_plan
 
@@ -38,6 +42,16 @@ def write_study(path: Path, **study: object) -> Path:
     return path
 
 
+def coin_flips(table: pd.DataFrame, scratch: Path, draws: int = 10) -> dict[str, Path]:
+    """Copies of a manifest or table in which each speaker's label is a coin flip."""
+    speaker, names = pd.factorize(table["speaker"])
+    paths = {f"flip-{draw}": scratch / f"flip-{draw}.csv" for draw in range(draws)}
+    for draw, path in enumerate(paths.values()):
+        labels = np.random.default_rng(draw).choice(["heads", "tails"], len(names))
+        table.assign(label=labels[speaker]).to_csv(path, index=False)
+    return paths
+
+
 @dataclass(frozen=True)
 class Here:
     """A value that a job finds in its own process."""
@@ -55,7 +69,7 @@ class Fits:
         cache = Cache.of_user()
         plan = make_plan(load_study(study), cache)
         self.cells = plan.cells
-        corpus, features = plan.datasets[0].corpus, plan.methods[0].features
+        corpus, features = plan.datasets[0].corpus, plan.cells[0].configured.features
 
         def in_process(batches):
             return (batch() for batch in batches)
@@ -66,7 +80,7 @@ class Fits:
     def of(self, cell) -> "CellFits":
         draw, splits, method = cell.draw, cell.draw.dataset.splits, cell.configured.method
         table, prepared = Here(self.table), []
-        if method.stage:
+        if method.stage and method.stage.over != "labelled":
             over = method.stage.over
             stage = checked(Prepare(method, table, {}, cell.stage_seed(over), cell.stage_units(over)))
             prepared = [Here(stage.arrays)] * max(1, len(draw.inner))
@@ -83,13 +97,25 @@ class CellFits:
     prepared: list[Here]
     test: object
 
+    def scores(self, params, bars) -> list[float]:
+        return checked(Validate(self.method, self.table, params, self.seed, self.training, self.prepared, bars)).scores
+
     def score(self, params) -> float:
-        bars = [0.0] * len(self.training.value.inner)
-        job = Validate(self.method, self.table, params, self.seed, self.training, self.prepared, bars)
-        return checked(job).scores[-1]
+        return self.scores(params, [0.0] * len(self.training.value.inner))[-1]
 
     def predict(self, params):
         return checked(Predict(self.method, self.table, params, self.seed, self.training, self.prepared, self.test))
+
+
+def searched(cell, fits: CellFits) -> Search:
+    """The cell's search, run to its end."""
+    draw = cell.draw
+    search = Search(cell.configured.space, draw.dataset.study.search, cell.trials, len(draw.inner), cell.seed, [])
+    while proposal := search.propose():
+        scores = fits.scores(proposal.params, proposal.bars)
+        state = "complete" if len(scores) == len(proposal.bars) else "pruned"
+        search.record(Trial("", proposal.number, proposal.params, state, scores, 0.0, 0.0))
+    return search
 
 
 def checked(job):

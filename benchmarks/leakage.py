@@ -7,25 +7,19 @@ import argparse
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 import voxtune
+from common import coin_flips
 
-DRAWS = 10
 PUBLISHED = [{"method": name, "preset": "published"} for name in ("svm", "rf")]
 NARROW_CNN = {"method": "cnn", "params": {"width": 0.125, "epochs": 10, "lr": 1e-3}}
 
 
-def coin_flips(manifest: Path, scratch: Path) -> dict[str, Path]:
+def with_whole_paths(manifest: Path) -> pd.DataFrame:
     table = pd.read_csv(manifest, dtype=str, keep_default_na=False)
     table["path"] = [str(manifest.parent / path) for path in table["path"]]
-    speaker, names = pd.factorize(table["speaker"])
-    manifests = {f"flip-{draw}": scratch / f"flip-{draw}.csv" for draw in range(DRAWS)}
-    for draw, path in enumerate(manifests.values()):
-        labels = np.random.default_rng(draw).choice(["heads", "tails"], len(names))
-        table.assign(label=labels[speaker]).to_csv(path, index=False)
-    return manifests
+    return table
 
 
 def scores(manifests: dict[str, Path], methods: list[dict], split: str, out: Path) -> pd.DataFrame:
@@ -50,7 +44,7 @@ def main() -> None:
         scratch = Path(name)
         cases = {
             "true": ({"true": manifest}, [*PUBLISHED, NARROW_CNN]),
-            "coin": (coin_flips(manifest, scratch), PUBLISHED),
+            "coin": (coin_flips(with_whole_paths(manifest), scratch), PUBLISHED),
         }
         tables = [
             scores(manifests, methods, split, scratch / f"{labels}-{split}").assign(labels=labels)

@@ -12,20 +12,15 @@ from pathlib import Path
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from common import Fits, machine, write_study
+from common import Fits, machine, searched, write_study
 from voxtune.data.synthetic import write_corpus
-from voxtune.folder.records import Trial
 from voxtune.method.handing import as_labelled, as_unlabelled
-from voxtune.search.search import Search
 
 
 def ours(all_fits, cell):
-    fits, draw = all_fits.of(cell), cell.draw
-    search = Search(cell.configured.space, draw.dataset.study.search, cell.trials, len(draw.inner), cell.seed, [])
-    while proposal := search.propose():
-        scores = [fits.score(proposal.params)]
-        search.record(Trial("", proposal.number, proposal.params, "complete", scores, 0.0, 0.0))
-    winner = search.winner(draw.counts["speakers"])
+    fits = all_fits.of(cell)
+    search = searched(cell, fits)
+    winner = search.winner(cell.draw.counts["speakers"])
     fits.predict(winner)
     return [trial.params for trial in search.trials.values()], winner
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 import voxtune
-from support.in_process import run_in_process
+from support.in_process import plan_of, run_in_process
 from support.studies import small_study
+from support.tables import voices
 from voxtune.study.loading import load_study
 from voxtune.study.overrides import configure_methods
 from voxtune.study.schema import Study
@@ -14,8 +15,8 @@ from voxtune.study.schema import Study
 ROOT = Path(__file__).parents[1]
 
 
-def example(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
+def example(page, language, number=0):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[number]
 
 
 def test_the_documented_study_is_valid_and_shows_the_defaults(tmp_path):
@@ -39,21 +40,30 @@ def test_a_thesis_study_differs_between_its_two_folders_only_in_the_split(path):
     assert by_speaker.model_dump(exclude=apart) == by_segment.model_dump(exclude=apart)
 
 
-def test_the_documented_method_installs_and_learns(manifest, tmp_path, monkeypatch):
-    entry_point = example("methods.md", "toml").splitlines()[1].replace('"', "")
+def test_the_documented_method_and_input_install_and_learn(manifest, tmp_path, monkeypatch):
+    entry_points = "".join(example("methods.md", "toml", number) for number in (0, 1))
     files = {
         "my_package/__init__.py": "",
         "my_package/centroid.py": example("methods.md", "python"),
+        "my_package/bands.py": example("methods.md", "python", 1),
         "my_package-0.dist-info/METADATA": "Name: my-package\nVersion: 0",
-        "my_package-0.dist-info/entry_points.txt": f"[voxtune.methods]\n{entry_point}",
+        "my_package-0.dist-info/entry_points.txt": entry_points.replace("project.entry-points.", "").replace('"', ""),
     }
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     monkeypatch.syspath_prepend(tmp_path)
-    results = run_in_process(small_study(manifest, ["centroid"], trials=2), tmp_path / "out")
+    methods = ["centroid", {"method": "logistic", "input": "bands", "features": {"count": {"choice": [8, 16]}}}]
+    results = run_in_process(small_study(manifest, methods, trials=2), tmp_path / "out")
     assert not results.failures
     assert results.curves.query("metric == 'auc' and budget == 'all'")["value"].min() > 0.7
+
+
+def test_the_documented_study_of_a_table_is_valid(tmp_path):
+    table = voices().rename(columns={"speaker": "Patient", "label": "Status"}).assign(UPDRS=1)
+    table.to_excel(tmp_path / "features.xlsx", index=False)
+    (tmp_path / "study.yaml").write_text(example("tables.md", "yaml"))
+    assert plan_of(tmp_path / "study.yaml").datasets[0].corpus.table.left_out == {"UPDRS": "ignored"}
 
 
 def test_the_python_examples_run(manifest, tmp_path, monkeypatch, capsys):
