@@ -30,6 +30,7 @@ WAYS = {
     "tabs.tsv": lambda path: CLEAN.to_csv(path, index=False, sep="\t", na_rep="NA", lineterminator="\r\n"),
     "with-index.csv": lambda path: CLEAN.to_csv(path),
     "titled.csv": lambda path: path.write_text("Voice study\n\n" + CLEAN.to_csv(index=False).replace("\n", "\n,,\n")),
+    "footnote.csv": lambda path: path.write_text(CLEAN.to_csv(index=False) + "Recorded in 2026\n"),
     "book.xlsx": lambda path: workbook(path, Notes=pd.DataFrame({"about": ["x"]}), Data=CLEAN),
     "columns.parquet": lambda path: CLEAN.set_axis(CLEAN.index**2).astype({"label": "category"}).to_parquet(path),
 }
@@ -100,6 +101,8 @@ def test_ratings_that_are_equal_by_chance_link_no_speakers(read):
         (CLEAN.drop(columns="label"), {}, "no 'label' column"),
         (CLEAN[["speaker", "label"]].assign(file="a.wav"), {}, "no column of numbers.*'path'"),
         (CLEAN.replace({"speaker": {"s01": "S00"}}), {}, "row 4: is speaker 'S00' the same as 's00'"),
+        (CLEAN.assign(jitter="0.5%"), {}, "row 2: column 'jitter' holds '0.5%'"),
+        (pd.concat([CLEAN, CLEAN[:1].assign(speaker="Mean", label="")]), {}, "row 26: is 'Mean' a summary"),
         (CLEAN, {"ignore": ["F11"]}, "`ignore` names the unknown column 'F11'; did you mean 'f1'"),
         (CLEAN, {"keep": ["label"]}, "`keep` names 'label', which is metadata"),
         (CLEAN, {"sheet": "Data"}, "no workbook"),

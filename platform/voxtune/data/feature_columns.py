@@ -15,6 +15,7 @@ from voxtune.errors import InputError, refuse, suggest
 
 _IDENTIFIER = re.compile(r"(.*[ _.-])?id|index|level_0|unnamed: \d+|__index_level_\d+__")
 _LEAST_NUMBERED = 10
+_WITH_UNIT = r"[+-]?[0-9][0-9.,]* ?(%|k?hz|db|m?s)"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def choose_features(
     cells = sheet.cells[[name for name in others if name not in reasons]]
     numbers, speakers = read_numbers(cells), pd.factorize(sheet.cells["speaker"])[0]
     for name, values, is_text in zip(cells.columns, numbers.values.T, numbers.is_text.T, strict=True):
-        if name not in kept and (reason := _no_feature(name, values, is_text.any(), speakers)):
+        if name not in kept and (reason := _no_feature(name, values, cells[name].array[is_text], speakers)):
             reasons[name] = reason
     is_feature = ~cells.columns.isin(list(reasons))
     left_out = {sheet.headers[name]: reasons[name] for name in others if name in reasons}
@@ -67,12 +68,14 @@ def _named(path: Path, sheet: Sheet, key: str, given: Sequence[str]) -> set[str]
     return set(map(column_name, given))
 
 
-def _no_feature(name: str, values: Floats, has_text: bool, speakers: Ints) -> str | None:
+def _no_feature(name: str, values: Floats, texts: Collection[str], speakers: Ints) -> str | None:
     """Rows are often sorted by class, so that a column which numbers them, or their speakers, tells the label."""
-    if np.isnan(values).all():
-        return "text" if has_text else "empty"
     if _IDENTIFIER.fullmatch(name):
         return "identifiers"
+    if np.isnan(values).all():
+        if any(re.fullmatch(_WITH_UNIT, text, re.IGNORECASE) for text in texts):
+            return None  # a feature that the user must mend
+        return "text" if len(texts) else "empty"
     if (values == values.round()).all():
         distinct = np.unique(values)
         counts_up = len(distinct) >= _LEAST_NUMBERED and np.ptp(distinct) == len(distinct) - 1

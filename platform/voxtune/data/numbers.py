@@ -28,13 +28,13 @@ class Numbers:
     def __getitem__(self, columns: Mask) -> "Numbers":
         return Numbers(self.values[:, columns], self.is_text[:, columns], self.is_ambiguous[:, columns])
 
-    def problems(self, cells: pd.DataFrame, headers: Mapping[str, str]) -> list[tuple[int, str]]:
+    def problems(self, cells: pd.DataFrame, headers: Mapping[str, str], otherwise: str = "") -> list[tuple[int, str]]:
         """The label in `cells` of each bad cell's row, and what is wrong with it."""
         problems = []
         for row, column in np.argwhere(self.is_text | self.is_ambiguous)[:_MOST_PROBLEMS].tolist():
             cell = f"column {headers[cells.columns[column]]!r} holds {str(cells.iat[row, column])[:40]!r}"
             fault = (
-                "which is no finite number; mend or empty the cell, or list the column under `ignore`"
+                f"which is no finite number; mend or empty the cell{otherwise}"
                 if self.is_text[row, column]
                 else "whose mark may be decimal or part thousands; save the file with one decimal mark and no other"
             )

@@ -16,6 +16,7 @@ from voxtune.errors import InputError
 from voxtune.hashing import digest
 
 _VALUES_OF_A_COPY = 4
+_SUMMARY = r"((grand |sub)?totals?|sum|mean|average|avg|median|sd|std|stdev|min|max)[.:]?"
 
 
 def load_table(
@@ -33,7 +34,8 @@ def load_table(
     metadata = {*KNOWN, "start", "end", *map(column_name, columns.values())}
     filtered = set(map(column_name, [*labelled, *(unlabelled or {})]))
     table, features = read.cells, choose_features(path, read, metadata, filtered, ignore, keep)
-    check_rows(path, table, features.numbers.problems(features.cells, read.headers))
+    problems = features.numbers.problems(features.cells, read.headers, ", or list the column under `ignore`")
+    check_rows(path, table, problems + _summary_rows(table))
     if features.cells.empty:
         raise InputError(
             f"{path} has no column of numbers to use as features, and a manifest of recordings needs a 'path' "
@@ -41,7 +43,8 @@ def load_table(
         )
     values, names = features.numbers.values, [read.headers[name] for name in features.cells.columns]
     order = np.lexsort([pd.factorize(table["label"], sort=True)[0], *values.T[::-1]])
-    chosen = select(path, table.iloc[order], labelled, unlabelled, order="speaker")
+    is_blank = np.isnan(values).all(axis=1) & (table["label"] == "").to_numpy()  # it would only skew the pool
+    chosen = select(path, table.iloc[order[~is_blank[order]]], labelled, unlabelled, order="speaker")
     rows = pd.Index(chosen.rows["row"])
     places, rest, hashes = (
         table.index.get_indexer(rows),
@@ -55,6 +58,13 @@ def load_table(
     corpus = Corpus(path, recordings, chosen.n_scored, chosen.classes, 0, others, own)
     refuse_labels(path, own.values[: corpus.n_scored], corpus.labels, names, keep)
     return corpus
+
+
+def _summary_rows(table: pd.DataFrame) -> list[tuple[int, str]]:
+    """In the pool, a row of totals would bring every test speaker's values into training."""
+    speakers = table["speaker"][table["speaker"].str.fullmatch(_SUMMARY, case=False) & (table["label"] == "")]
+    rows = zip(speakers.index, speakers, strict=True)
+    return [(row, f"is {name!r} a summary of other rows? Remove it, or rename the speaker") for row, name in rows]
 
 
 def _hashes(values: Floats, speakers: "pd.Series[str]") -> "pd.Series[str]":

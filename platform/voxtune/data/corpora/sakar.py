@@ -25,14 +25,16 @@ _TEST_FILE = "test_data.txt has only patients, other tasks, and subject numbers 
 
 def read(source: Path) -> Imported:
     path = published_file(source, "train_data.txt")
-    rows = {number: row for number, row in split_rows(path, read_text(path).splitlines(), ",") if any(row)}
+    text = read_text(path)
+    split = split_rows(path, text.splitlines(), max(";\t,", key=text.count))
+    rows = {number: row if any(row[len(_COLUMNS) :]) else row[: len(_COLUMNS)] for number, row in split if any(row)}
     if not rows:
         raise InputError(f"{path} is empty")
     for number, row in rows.items():
         if len(row) != len(_COLUMNS):
             raise InputError(
-                f"{path} row {number} has {len(row)} columns, where train_data.txt as published has {len(_COLUMNS)} "
-                "between commas" + (f". Give that file: {_TEST_FILE}." if len(row) == len(_COLUMNS) - 1 else "")
+                f"{path} row {number} has {len(row)} columns, where train_data.txt as published has {len(_COLUMNS)}"
+                + (f". Give that file: {_TEST_FILE}." if len(row) == len(_COLUMNS) - 1 else "")
             )
     cells = pd.DataFrame(list(rows.values()), list(rows), _COLUMNS, dtype="str")
     speaker = numbered(path, cells["subject"])
