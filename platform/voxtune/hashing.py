@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 _DISTRIBUTION_OF_IMPORT = {"sklearn": "scikit-learn"}
+_name_of = functools.cache(str)  # spelling a dtype takes longer than hashing a table's row
 
 
 def digest(*parts: object) -> str:
@@ -20,7 +21,7 @@ def digest(*parts: object) -> str:
     hasher = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):
-            hasher.update(f"{part.dtype}{part.shape}".encode())
+            hasher.update(f"{_name_of(part.dtype)}{part.shape}".encode())
             hasher.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
         else:
             data = part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode()

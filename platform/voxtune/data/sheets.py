@@ -1,7 +1,6 @@
 """Reading a CSV, TSV, xlsx or Parquet file as cells of text, for manifests and tables alike."""
 
 import csv
-import io
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -59,7 +58,7 @@ def split_rows(path: Path, lines: Iterable[str], delimiter: str, skipped: int = 
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for row in reader:
-            yield skipped + reader.line_num, [cell.strip() for cell in row]
+            yield skipped + reader.line_num, list(map(str.strip, row))
     except csv.Error as error:
         raise InputError(f"{path} row {skipped + reader.line_num}: {error}; check its quotes") from error
 
@@ -96,11 +95,11 @@ def _lacking(path: Path, key: str, tops: Iterable[list[str]]) -> NoSuchColumnErr
 
 
 def _text_rows(path: Path, key: str) -> Iterator[Row]:
-    lines = io.StringIO(read_text(path)).readlines()
+    lines = read_text(path).split("\n")
     tops = [(start, mark) for start in range(min(len(lines), _HEADER_WITHIN_ROWS)) for mark in ",;\t|"]
     for start, delimiter in tops:
         if _has(lines[start].split(delimiter), key):
-            return split_rows(path, lines[start:], delimiter, start)
+            return split_rows(path, (f"{line}\n" for line in lines[start:]), delimiter, start)
     raise _lacking(path, key, (lines[0].strip().split(mark) for start, mark in tops if start == 0))
 
 
