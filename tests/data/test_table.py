@@ -64,7 +64,9 @@ def test_metadata_identifiers_and_text_are_never_features(read):
     table = CLEAN.rename(columns={"speaker": "Who"}).assign(
         Age=50 + number, fold=number % 3, session=1, updrs=number * 1.5, site=number % 4, note="fine", blank=np.nan
     )
-    table = table.assign(No=CLEAN.index + 1, Patient=number + 100, visit_id=CLEAN.index**2, pulses=CLEAN.index**2)
+    table = table.assign(
+        No=CLEAN.index + 1, Patient=number + 100, visit_id=CLEAN.index**2, pulses=(CLEAN.index - 7) ** 2
+    )
     corpus = read(table, columns={"speaker": "who"}, ignore=["UPDRS"], labelled={"site": ["0", "1", "2"]})
     assert corpus.table.names == ["F0", "F1", "F2", "F3", "pulses"]
     reasons = {"updrs": "ignored", "site": "in a filter", "note": "text", "blank": "empty"}
@@ -72,9 +74,36 @@ def test_metadata_identifiers_and_text_are_never_features(read):
     assert "No" in read(table, columns={"speaker": "who"}, keep=["no"]).table.names
 
 
-def test_a_column_that_recodes_the_label_is_refused_until_ignored_or_kept(read):
-    table = CLEAN.assign(Group=np.where(CLEAN["label"] == "ill", 2, 7))
-    with pytest.raises(InputError, match="'Group' is the label in another form"):
+NUMBER = CLEAN.index.to_numpy() // 2
+IS_ILL = NUMBER % 2 == 1
+
+
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        ("X", np.arange(24) * 5),
+        ("No", np.where(np.arange(24) == 5, np.nan, np.random.default_rng(0).permutation(30)[:24])),
+        ("code", NUMBER + 100 * IS_ILL),
+        *((header, NUMBER % 5) for header in ("PatientID", "subject#", "Subject_index", "recording_number", "...1")),
+    ],
+)
+def test_identifiers_are_left_out_even_with_gaps(read, header, values):
+    table = CLEAN.assign(**{header: values, "centroid": CLEAN["F0"], "Severity index": CLEAN["F2"]})
+    assert read(table).table.left_out == {header: "identifiers"}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pytest.param(CLEAN.assign(Group=np.where(IS_ILL, 2, 7)), id="recoded"),
+        pytest.param(CLEAN.assign(Group=np.where(CLEAN.index == 4, np.nan, IS_ILL)), id="with an empty cell"),
+        pytest.param(CLEAN.assign(Group=IS_ILL * NUMBER), id="a score that is 0 for controls"),
+        pytest.param(CLEAN.assign(Group=np.where(IS_ILL, NUMBER, np.nan)), id="a score that controls lack"),
+        pytest.param(CLEAN.assign(label=NUMBER % 3, Group=1 * (NUMBER % 3 == 1)), id="one class of three"),
+    ],
+)
+def test_a_column_that_gives_the_label_away_is_refused_until_ignored_or_kept(read, table):
+    with pytest.raises(InputError, match="'Group' gives the label away"):
         read(table)
     assert "Group" not in read(table, ignore=["Group"]).table.names
     assert "Group" in read(table, keep=["Group"]).table.names
@@ -89,8 +118,9 @@ def test_a_row_under_two_speakers_links_them_even_if_a_filter_leaves_it_out(read
 
 
 def test_ratings_that_are_equal_by_chance_link_no_speakers(read):
+    settings = {"rate": 16_000, "bits": 16, "window": 25, "hop": 0.01}
     ratings = np.random.default_rng(0).integers(0, 2, (24, 3))
-    assert len(set(read(CLEAN[["speaker", "label"]].join(pd.DataFrame(ratings))).groups)) == 12
+    assert len(set(read(CLEAN[["speaker", "label"]].join(pd.DataFrame(ratings)).assign(**settings)).groups)) == 12
 
 
 @pytest.mark.parametrize(
@@ -116,6 +146,26 @@ def test_a_bad_table_is_refused_with_its_cause(read, table, options, message):
 def test_a_cell_that_is_merged_down_a_speakers_rows_counts_for_each(tmp_path):
     CLEAN.set_index(["speaker", "label", "F0"]).to_excel(tmp_path / "t.xlsx", merge_cells=True)
     assert load(tmp_path / "t.xlsx").n_scored == len(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("speaker,label,a,b\n1,ill,0.5,2\n2,well,3\n", "row 3: it has fewer cells"),
+        ("speaker;label;a\n1;ill;820\n2;well;1.146\n", "row 3: column 'a' holds '1.146', whose mark"),
+    ],
+)
+def test_a_row_that_could_be_read_in_two_ways_is_refused(tmp_path, text, message):
+    (tmp_path / "t.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        load(tmp_path / "t.csv")
+
+
+def test_a_list_in_parquet_and_names_of_audio_are_left_out_with_their_reasons(tmp_path):
+    CLEAN.assign(embedding=[[1.0, 2.0]] * 24, file="a.wav").to_parquet(tmp_path / "t.parquet")
+    left_out = load(tmp_path / "t.parquet").table.left_out
+    assert left_out["embedding"] == "text"
+    assert "`path` column" in left_out["file"]
 
 
 def test_two_likely_sheets_must_be_told_apart(tmp_path):

@@ -89,4 +89,4 @@ class Corpus:
 def sessions_of(rows: pd.DataFrame) -> Ints:
     """(n,) a number for each row's session. Without that column, a speaker has one."""
     keys = [name for name in ("speaker", "session") if name in rows]
-    return rows.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
+    return rows.groupby(keys, sort=False).ngroup().to_numpy()

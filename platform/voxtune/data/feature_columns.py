@@ -1,4 +1,4 @@
-"""Which of a table's columns are features. One that tells the label by another way must never be."""
+"""Which of a table's columns are features."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from voxtune.arrays import Array, Floats, Ints
+from voxtune.arrays import Floats, Ints
+from voxtune.data.corpus import Corpus, TableFeatures
+from voxtune.data.giveaways import holds_identifiers, marks_class, names_identifiers
 from voxtune.data.numbers import Numbers, read_numbers
 from voxtune.data.sheets import Sheet, column_name
 from voxtune.errors import InputError, refuse, suggest
 
-_IDENTIFIER = re.compile(r"(.*[ _.-])?id|index|level_0|unnamed: \d+|__index_level_\d+__")
-_LEAST_NUMBERED = 10
-_WITH_UNIT = r"[+-]?[0-9][0-9.,]* ?(%|k?hz|db|m?s)"
+_WITH_UNIT = re.compile(r"[+-]?[0-9][0-9.,]* ?(%|k?hz|db|m?s)", re.IGNORECASE)
+_AUDIO = re.compile(r"\.(wav|flac|ogg|mp3|nsp)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -40,23 +41,30 @@ def choose_features(
     others = [name for name in sheet.headers if name not in metadata]
     reasons = dict.fromkeys({*filtered} - kept, "in a filter") | dict.fromkeys(ignored, "ignored")
     cells = sheet.cells[[name for name in others if name not in reasons]]
-    numbers, speakers = read_numbers(cells), pd.factorize(sheet.cells["speaker"])[0]
+    numbers, speakers = read_numbers(cells, sheet.delimiter == ";"), pd.factorize(sheet.cells["speaker"])[0]
     for name, values, is_text in zip(cells.columns, numbers.values.T, numbers.is_text.T, strict=True):
-        if name not in kept and (reason := _no_feature(name, values, cells[name].array[is_text], speakers)):
+        if name not in kept and (
+            reason := _no_feature(sheet.headers[name], values, cells[name].array[is_text], speakers)
+        ):
             reasons[name] = reason
     is_feature = ~cells.columns.isin(list(reasons))
     left_out = {sheet.headers[name]: reasons[name] for name in others if name in reasons}
     return FeatureColumns(cells.loc[:, is_feature], numbers[is_feature], left_out)
 
 
-def refuse_labels(path: Path, values: Floats, labels: Ints, names: list[str], keep: Sequence[str]) -> None:
-    kept = set(map(column_name, keep))
+def refuse_labels(corpus: Corpus, features: TableFeatures, keep: Sequence[str]) -> None:
+    kept, values, speakers = set(map(column_name, keep)), features.values[: corpus.n_scored], corpus.speakers
+    marked = {
+        features.names[column]: name
+        for label, name in enumerate(corpus.classes)
+        for column in np.flatnonzero(marks_class(values, corpus.labels == label, speakers[: corpus.n_scored]))
+    }
     refuse(
         [
-            f"{path}: column {name!r} is the label in another form, so every method would score perfectly. "
-            "In a study, list it under `ignore`, or under `keep` if it is a real feature."
-            for name, column in zip(names, values.T, strict=True)
-            if column_name(name) not in kept and _recodes(column, labels)
+            f"{corpus.path}: column {header!r} gives the label away, since one value, or being empty, sets the class "
+            f"{name!r} apart. In a study, list it under `ignore`, or under `keep` if it is a feature of the voice."
+            for header, name in marked.items()
+            if column_name(header) not in kept
         ]
     )
 
@@ -68,23 +76,12 @@ def _named(path: Path, sheet: Sheet, key: str, given: Sequence[str]) -> set[str]
     return set(map(column_name, given))
 
 
-def _no_feature(name: str, values: Floats, texts: Collection[str], speakers: Ints) -> str | None:
-    """Rows are often sorted by class, so that a column which numbers them, or their speakers, tells the label."""
-    if _IDENTIFIER.fullmatch(name):
+def _no_feature(header: str, values: Floats, texts: Collection[str], speakers: Ints) -> str | None:
+    if names_identifiers(header) or holds_identifiers(values, speakers):
         return "identifiers"
-    if np.isnan(values).all():
-        if any(re.fullmatch(_WITH_UNIT, text, re.IGNORECASE) for text in texts):
-            return None  # a feature that the user must mend
-        return "text" if len(texts) else "empty"
-    if (values == values.round()).all():
-        distinct = np.unique(values)
-        counts_up = len(distinct) >= _LEAST_NUMBERED and np.ptp(distinct) == len(distinct) - 1
-        if counts_up and (len(distinct) == len(values) or _recodes(values, speakers)):
-            return "identifiers"
-    return None
-
-
-def _recodes(values: Array, codes: Ints) -> bool:
-    """Whether each value goes with one code, and each code with one value."""
-    own = np.unique(values, return_inverse=True)[1]
-    return bool(own.max() == codes.max() == len(np.unique(own * (codes.max() + 1) + codes)) - 1)
+    # Numbers with a unit are a feature, which the user must mend.
+    if not np.isnan(values).all() or any(_WITH_UNIT.fullmatch(text) for text in texts):
+        return None
+    if any(_AUDIO.search(text) for text in texts):
+        return "names of audio files, which are heard only in a manifest's `path` column"
+    return "text" if len(texts) else "empty"

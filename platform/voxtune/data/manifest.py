@@ -12,9 +12,11 @@ from voxtune.data import bandwidth
 from voxtune.data.audio import AudioInfo, describe
 from voxtune.data.cache import Cache
 from voxtune.data.corpus import Corpus
-from voxtune.data.metadata import check_rows, read_described
+from voxtune.data.metadata import KNOWN, check_rows, read_described
 from voxtune.data.selection import Filter, select
 from voxtune.errors import InputError, refuse
+
+_FEW_COLUMNS = 2
 
 
 def read_manifest(path: Path, columns: Mapping[str, str], sheet: str | None = None) -> pd.DataFrame:
@@ -45,8 +47,10 @@ def load_manifest(
     chosen = select(manifest, table, labelled, unlabelled, order="path")
     rows = chosen.rows.rename(columns={"path": "item"})
     found = _describe_all(rows["item"], manifest, cache)
+    is_table = all(isinstance(error, str) for error in found) and len({*table} - {*KNOWN}) > _FEW_COLUMNS
     refuse(
-        [
+        [f"If {manifest} holds features, give it as `table` in a study, or rename its `path` column."] * is_table
+        + [
             f"{manifest} row {row}: {item} {error}"
             for row, item, error in zip(rows["row"], rows["item"], found, strict=True)
             if isinstance(error, str)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from voxtune.data.sheets import NoSuchColumnError, Sheet, column_name, read_sheet
+from voxtune.data.sheets import NoSuchColumnError, Sheet, column_name, read_sheet, tidied
 from voxtune.errors import InputError, refuse, some, suggest
 
 KNOWN = ("path", "speaker", "label", "session", "task", "sex", "age", "fold")
@@ -32,7 +32,7 @@ def read_described(path: Path, required: Sequence[str], columns: Mapping[str, st
         if name not in table:
             raise InputError(f"{path} has no {name!r} column (it has {some(list(table.columns), 12)}). {_advice(name)}")
     for name in {"speaker", "session", "label"} & set(table.columns):
-        table[name] = table[name].map(lambda text: " ".join(unicodedata.normalize("NFC", text).split()))
+        table[name] = table[name].map(tidied)
     table["label"] = _one_spelling(table["label"])
     return replace(read, cells=table)
 

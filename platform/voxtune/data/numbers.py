@@ -42,18 +42,20 @@ class Numbers:
         return problems
 
 
-def read_numbers(cells: pd.DataFrame) -> Numbers:
+def read_numbers(cells: pd.DataFrame, doubt_points: bool = False) -> Numbers:
+    """With `doubt_points`, as between semicolons, `1.234` is a decimal only if another cell clearly is one."""
     flat = pd.concat([pd.Series(dtype="str"), *(cells[name] for name in cells)], ignore_index=True)
     is_empty = flat.str.lower().isin(_EMPTY).to_numpy()
-    values, is_ambiguous = _read(flat.mask(is_empty))
+    values, is_ambiguous = _read(flat.mask(is_empty), doubt_points)
     values = np.where(np.abs(values) < _LARGEST, values + 0.0, np.nan)  # -0.0 and 0.0 must hash alike
     arrays = (values, np.isnan(values) & ~is_empty, is_ambiguous)
     return Numbers(*(array.reshape(cells.shape[::-1]).T for array in arrays))
 
 
-def _read(cells: "pd.Series[str]") -> tuple[Floats, Mask]:
-    with suppress(pa.ArrowInvalid):
-        return _plain(cells), np.zeros(len(cells), bool)
+def _read(cells: "pd.Series[str]", doubt_points: bool) -> tuple[Floats, Mask]:
+    if not doubt_points:
+        with suppress(pa.ArrowInvalid):
+            return _plain(cells), np.zeros(len(cells), bool)
     cells = cells.str.replace("\u2212", "-")
     by_point, by_comma = (
         cells.str.fullmatch(_pattern(decimal, thousands)).to_numpy(bool) for decimal, thousands in (".,", ",.")
@@ -63,7 +65,9 @@ def _read(cells: "pd.Series[str]") -> tuple[Floats, Mask]:
     with_comma, with_point = (
         by_point & by_comma & cells.str.contains(mark, regex=False).to_numpy(bool) for mark in ",."
     )
-    is_ambiguous = with_comma & (has_points or not has_commas) | with_point & has_commas
+    is_ambiguous = with_comma & (has_points or not has_commas) | with_point & (
+        has_commas or (doubt_points and not has_points)
+    )
     is_comma = by_comma & ~by_point | with_comma
     cells = cells.where(by_point | by_comma).str.replace(_SPACE, "", regex=True)
     plain = cells.str.replace(",", "").mask(is_comma, cells.str.replace(".", "").str.replace(",", "."))

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -30,10 +30,16 @@ class NoSuchColumnError(InputError):
 class Sheet:
     cells: pd.DataFrame  # text, indexed by the row's number in the file; columns by `column_name`
     headers: dict[str, str]  # each column as the file spells it
+    delimiter: str = ""  # of a text file
+    short_rows: Sequence[int] = ()  # which were padded to the header's width
+
+
+def tidied(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def column_name(header: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", header).split()).casefold()
+    return tidied(header).casefold()
 
 
 def read_sheet(path: Path, key: str, sheet: str | None = None) -> Sheet:
@@ -70,7 +76,9 @@ def _opened(path: Path, key: str, sheet: str | None) -> Callable[[], Sheet]:
         raise InputError(f"{path} is no workbook (.xlsx), so it has no sheets; remove `sheet`")
     if suffix == ".parquet":
         return partial(_from_parquet, path, _parquet_table(path, key))
-    return partial(_from_rows, path, _workbook_rows(path, key, sheet) if suffix == ".xlsx" else _text_rows(path, key))
+    if suffix == ".xlsx":
+        return partial(_from_rows, path, _workbook_rows(path, key, sheet))
+    return partial(_from_rows, path, *_text_rows(path, key))
 
 
 @contextmanager
@@ -94,12 +102,12 @@ def _lacking(path: Path, key: str, tops: Iterable[list[str]]) -> NoSuchColumnErr
     return NoSuchColumnError(f"{path} has no {key!r} column (it has {some([c[:40] for c in widest], 8) or 'none'}).")
 
 
-def _text_rows(path: Path, key: str) -> Iterator[Row]:
+def _text_rows(path: Path, key: str) -> tuple[Iterator[Row], str]:
     lines = read_text(path).split("\n")
     tops = [(start, mark) for start in range(min(len(lines), _HEADER_WITHIN_ROWS)) for mark in ",;\t|"]
     for start, delimiter in tops:
         if _has(lines[start].split(delimiter), key):
-            return split_rows(path, (f"{line}\n" for line in lines[start:]), delimiter, start)
+            return split_rows(path, (f"{line}\n" for line in lines[start:]), delimiter, start), delimiter
     raise _lacking(path, key, (lines[0].strip().split(mark) for start, mark in tops if start == 0))
 
 
@@ -136,18 +144,22 @@ def _as_text(cell: object) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
 
 
-def _from_rows(path: Path, rows: Iterator[Row]) -> Sheet:
+def _from_rows(path: Path, rows: Iterator[Row], delimiter: str = "") -> Sheet:
     _, header = next(rows)
-    width, numbers, cells, too_long = len(header), [], [], []
+    width = max(place for place, cell in enumerate(["", *header]) if cell)
+    numbers, cells, too_long, short = [], [], [], []
     for number, row in rows:
-        if any(row[width:]):
+        if any(row[len(header) :]):
             too_long.append(f"{path} row {number}: more cells than the header's {width}; quote cells with delimiters")
         elif any(row) and row != header:
             numbers.append(number)
+            if 1 < len(row) < width:  # a single cell is a footnote
+                short.append(number)
             cells.append(pa.array(row[:width] + [""] * (width - len(row)), pa.large_string()))  # a fifth of the memory
     refuse(too_long)
     flat = pd.array(pa.chunked_array(cells, pa.large_string()).combine_chunks(), dtype="str")
-    return _sheet(path, header, [flat[place::width] for place in range(width)], numbers)
+    sheet = _sheet(path, header[:width], [flat[place::width] for place in range(width)], numbers)
+    return replace(sheet, delimiter=delimiter, short_rows=short)
 
 
 def _parquet_table(path: Path, key: str) -> pa.Table:
@@ -159,13 +171,16 @@ def _parquet_table(path: Path, key: str) -> pa.Table:
 
 
 def _from_parquet(path: Path, table: pa.Table) -> Sheet:
-    columns = []
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        try:
-            columns.append(pd.Series(column.cast(pa.large_string()), dtype="str").fillna("").str.strip().array)
-        except pa.ArrowException as error:
-            raise InputError(f"{path}: {name!r} holds {column.type}; give each number a column of its own") from error
+    columns = [pd.Series(_as_strings(column), dtype="str").fillna("").str.strip().array for column in table.columns]
     return _sheet(path, table.column_names, columns, list(range(1, len(table) + 1)))
+
+
+def _as_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Lists and bytes have no form as text, so their type stands in, and the column is left out like any text."""
+    try:
+        return column.cast(pa.large_string())
+    except pa.ArrowException:
+        return pa.chunked_array([pa.repeat(str(column.type), len(column))])
 
 
 def _sheet(path: Path, header: list[str], columns: list[pd.api.extensions.ExtensionArray], rows: list[int]) -> Sheet:

@@ -35,6 +35,7 @@ def load_table(
     filtered = set(map(column_name, [*labelled, *(unlabelled or {})]))
     table, features = read.cells, choose_features(path, read, metadata, filtered, ignore, keep)
     problems = features.numbers.problems(features.cells, read.headers, ", or list the column under `ignore`")
+    problems += [(row, "it has fewer cells than the header, so some may have shifted") for row in read.short_rows]
     check_rows(path, table, problems + _summary_rows(table))
     if features.cells.empty:
         raise InputError(
@@ -56,7 +57,7 @@ def load_table(
     others = list(zip(table["speaker"][rest], hashes[rest], strict=True))
     own = TableFeatures(names, values[places], features.left_out)
     corpus = Corpus(path, recordings, chosen.n_scored, chosen.classes, 0, others, own)
-    refuse_labels(path, own.values[: corpus.n_scored], corpus.labels, names, keep)
+    refuse_labels(corpus, own, keep)
     return corpus
 
 
@@ -69,7 +70,8 @@ def _summary_rows(table: pd.DataFrame) -> list[tuple[int, str]]:
 
 def _hashes(values: Floats, speakers: "pd.Series[str]") -> "pd.Series[str]":
     """Equal for rows that are copies. Rows of a few small whole numbers are equal by chance, and link no speakers."""
-    telling = np.sort(np.where((values != values.round()) | (np.abs(values) > 10), values, np.nan), axis=1)
+    varies = np.fmax.reduce(values) > np.fmin.reduce(values)
+    telling = np.sort(np.where(varies & ((values != values.round()) | (np.abs(values) > 10)), values, np.nan), axis=1)
     n_different = 1 + (np.diff(telling, axis=1) > 0).sum(axis=1)
     hashes = pd.Series(list(map(digest, values)), speakers.index)
     return hashes.where(n_different >= _VALUES_OF_A_COPY, hashes + speakers)

@@ -14,7 +14,7 @@ import pandas as pd
 from voxtune.arrays import Array, Floats, Ints
 from voxtune.data import audio
 from voxtune.data.corpus import sessions_of
-from voxtune.data.sheets import column_name
+from voxtune.data.sheets import column_name, tidied
 from voxtune.errors import InputError
 from voxtune.features.columns import TABLE, TableColumns
 from voxtune.features.representation import FromAudio, FromColumns, Representation
@@ -76,6 +76,9 @@ class FinalModel:
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
         """`predicted` and `p_<class>` for each row: a `path` to audio, or the columns that the method reads."""
+        rows = pd.DataFrame(rows)  # MLflow passes on a dict or a list as it is
+        if rows.empty:
+            raise InputError("there are no rows to classify")
         named = rows.rename(columns=lambda header: column_name(str(header)))
         if named.columns.has_duplicates:
             raise InputError(f"two columns are named {named.columns[named.columns.duplicated()][0]!r}; rename one")
@@ -101,9 +104,10 @@ class FinalModel:
     def _sessions(self, rows: pd.DataFrame) -> Ints:
         if not self._per_session:
             return np.arange(len(rows))
-        if "speaker" not in rows or (rows["speaker"].astype("str").fillna("").str.strip() == "").any():
+        keys = rows.reindex(columns=["speaker", "session"]).reset_index(drop=True).astype("str").fillna("").map(tidied)
+        if (keys["speaker"] == "").any():
             raise InputError("this model classifies whole sessions: give each row a `speaker`, and a `session` if any")
-        return sessions_of(rows)
+        return sessions_of(keys)
 
     def _extract(self, path: Path) -> tuple[Array, float]:
         """A file's features, and its seconds."""
