@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from support.nets import without_labels
+from support.nets import context_for, without_labels
 from support.studies import SMALL_SPECTROGRAM
-from voxtune.method import Choice, Context, Spectrogram
+from voxtune.method import Choice, Spectrogram
 from voxtune.method.discovery import load_method, method_names
 from voxtune.method.handing import predict
 from voxtune.method.space import defaults, searched
@@ -35,7 +35,7 @@ class Case:
     def fit(self, labelled=None, seed=0, **params):
         labelled, params = labelled or self.train, self.params | params
         pool, stage, prepared = without_labels(labelled), self.method.stage_for(params), {}
-        context = Context(seed, features=self.features)
+        context = context_for(labelled, seed, features=self.features)
         if stage is not None:
             seen = labelled if stage.over == "labelled" else pool
             prepared = self.method().prepare(seen, {name: params[name] for name in stage.params}, context)

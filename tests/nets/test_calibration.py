@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support.nets import Noted, as_samples, fit
+from support.nets import Noted, as_samples, context_for, fit
 from voxtune_trainables.cnn import Cnn
 from voxtune_trainables.nets.calibration import offsets_for, set_aside
 from voxtune_trainables.nets.fitted import FittedNet
@@ -40,7 +40,7 @@ def test_the_published_preset_trains_on_every_label():
 
 def test_speakers_set_aside_are_in_neither_the_training_samples_nor_the_pool():
     labelled = voices(60, one_in=4, seed=0)
-    kept, pool, held = set_aside(labelled, labelled, seed=0)
+    kept, pool, held = set_aside(labelled, labelled, context_for(labelled))
     assert np.bincount(held.labels).tolist() == [3 * 9, 3 * 3]
     assert set(kept.speaker) == set(pool.speaker) == set(range(60)) - set(held.speaker)
 
@@ -48,7 +48,7 @@ def test_speakers_set_aside_are_in_neither_the_training_samples_nor_the_pool():
 @pytest.mark.parametrize(("n", "one_in"), [(60, 2), (60, 3), (6, 6)])
 def test_none_are_set_aside_from_classes_of_about_equal_size_or_of_one_speaker(n, one_in):
     labelled = voices(n, one_in, seed=0)
-    assert list(map(len, set_aside(labelled, labelled, seed=0))) == [3 * n, 3 * n, 0]
+    assert list(map(len, set_aside(labelled, labelled, context_for(labelled)))) == [3 * n, 3 * n, 0]
 
 
 def test_the_offsets_undo_the_log_priors_in_exact_posteriors():

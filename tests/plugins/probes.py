@@ -46,6 +46,7 @@ class Spy(Probe):
 
     def fit(self, labelled, pool, params, context):
         SEEN.append({"labelled": labelled, "pool": pool, "staged": context.prepared["recordings"]})
+        SEEN[-1]["imbalance"] = context.imbalance
         return Constant(np.full(2, 0.5), SEEN[-1])
 
 

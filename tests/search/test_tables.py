@@ -111,6 +111,15 @@ def test_the_pool_changes_a_pretrained_stack_only_when_it_is_asked_for(table, tm
     assert is_same.to_dict() == {entry["name"]: entry["preset"] == "published" for entry in methods}
 
 
+def test_leaving_a_speaker_out_does_not_tell_a_method_their_class(tmp_path, probes):
+    """Folds of 11 to 8 and of 12 to 7 speakers lie on both sides of the threshold for calibration."""
+    table = voices(20).assign(age=50, label=lambda rows: np.where(rows.index < 3 * 12, "ill", "healthy"))
+    study = table_study(saved(table, tmp_path / "t.csv"), ["spy"], protocol=ALL | {"folds": "loso"}, trials=2)
+    run_in_process(study, tmp_path / "out")
+    (imbalance,) = {seen["imbalance"] for seen in probes.SEEN if "imbalance" in seen}
+    assert imbalance.speakers == pytest.approx((12 * 11 / 8 + 8 * 12 / 7) / 20)
+
+
 def test_a_method_that_sees_a_whole_session_is_marked(results):
     assert set(results.curves.query("per_session")["method"]) == {"session-logistic"}
     assert "session-logistic (whole session)" in results.files.report.read_text()
@@ -132,6 +141,10 @@ def test_a_final_model_takes_rows_by_column_name(results, table):
         predicted = model.predict(new)
         assert (predicted["predicted"] == new["label"]).mean() > 0.8
         pd.testing.assert_frame_equal(model.predict(new[new.columns[::-1]].rename(columns=str.lower)), predicted)
+    spaced = new.assign(speaker=new["speaker"].mask(new.index == 0, "s00 ")).to_dict("list")
+    pd.testing.assert_frame_equal(model.predict(spaced), predicted)
+    with pytest.raises(InputError, match="no rows"):
+        model.predict(new[:0])
     with pytest.raises(InputError, match="lack the column 'F3'"):
         model.predict(new.drop(columns="F3"))
     with pytest.raises(InputError, match="row 0: column 'F3' holds 'high'"):
@@ -179,6 +192,7 @@ def test_a_method_that_does_not_fit_a_table_is_skipped_with_its_reason(table, tm
         ({"method": "svm", "input": "acoustic"}, {}, "takes only its own features"),
         ({"method": "knn", "input": "acustic"}, {}, "did you mean 'acoustic'"),
         ({"method": "ddslem", "params": {"columns": "both"}}, {}, "'both' is unknown"),
+        ({"method": "ddslem", "params": {"sparsity": 1.5}}, {}, "must be below 1"),
         ("knn", {"manifest": "m.csv"}, "either a `manifest`"),
         ("knn", {"sample_rate": 8000}, "`sample_rate` has no effect on a table"),
     ],

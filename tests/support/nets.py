@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from voxtune.method import Context, Epochs, Labelled, Spectrogram, Unlabelled
+from voxtune.method import Context, Epochs, Imbalance, Labelled, Spectrogram, Unlabelled
 from voxtune.method.space import defaults
 from voxtune_trainables.cnn import Cnn
 from voxtune_trainables.fixmatch import FixMatch
@@ -43,10 +43,14 @@ def bands(n, seed, noise=0.05, side=16):
     return as_samples(0.4 + 0.2 * is_loud + np.random.default_rng(seed).normal(0, noise, (n, side, side)), labels)
 
 
+def context_for(labelled, seed=0, **others):
+    return Context(seed, imbalance=Imbalance.of([(labelled.group, labelled.labels)]), **others)
+
+
 def fit(method, labelled, pool, device="cpu", seed=0, watch=None, **params):
     """As a study fits: the stage first, and the pool only for a method that asks for it."""
     params, pool = defaults(method.space) | params, without_labels(pool)
-    context = Context(seed, gpus=0.25 * (device == "cuda"), features=Spectrogram())
+    context = context_for(labelled, seed, gpus=0.25 * (device == "cuda"), features=Spectrogram())
     if stage := method.stage_for(params):
         samples = pool if stage.over == "pool" else without_labels(labelled)
         prepared = method().prepare(samples, {name: params[name] for name in stage.params}, context)

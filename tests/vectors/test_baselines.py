@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import MinMaxScaler, QuantileTransformer, StandardScaler
 
 from support.tables import voices
-from voxtune.method import Context, Labelled
+from voxtune.method import Context, Imbalance, Labelled
 from voxtune.method.space import defaults
 from voxtune_trainables.boosting import Boosting
 from voxtune_trainables.knn import Knn
@@ -79,8 +79,9 @@ def test_an_l1_penalty_weights_only_the_feature_that_tells_the_class(n_classes):
 
 
 def test_only_lopsided_classes_pay_for_calibration():
-    assert not calibration_folds(as_samples(X, np.arange(36) // 20))
-    assert len(calibration_folds(as_samples(X, np.arange(36) // 24))) == 3
+    labelled = as_samples(X, np.arange(36) // 24)
+    assert not calibration_folds(labelled, Imbalance(1.4, 1.4))
+    assert len(calibration_folds(labelled, Imbalance(1.0, 2.0))) == 3
 
 
 def test_a_sessions_summary_is_its_means_and_deviations():

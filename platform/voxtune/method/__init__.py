@@ -10,6 +10,7 @@ from voxtune.method.epochs import Epochs
 from voxtune.method.samples import Labelled, Samples, Unlabelled
 from voxtune.method.space import Choice, Dimension, Fixed, Integer, LogUniform, Params, Share, Space, Uniform
 from voxtune.method.stored import ArrayClassifier, from_arrays, to_arrays
+from voxtune.protocol.imbalance import Imbalance
 
 __all__ = [
     "AcousticStatistics",
@@ -26,6 +27,7 @@ __all__ = [
     "Floats",
     "FromAudio",
     "FromColumns",
+    "Imbalance",
     "Integer",
     "Ints",
     "Labelled",

@@ -11,6 +11,7 @@ from voxtune.features.representation import Representation
 from voxtune.method.epochs import Epochs
 from voxtune.method.samples import Labelled, Samples, Unlabelled
 from voxtune.method.space import Params, Space
+from voxtune.protocol.imbalance import Imbalance
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Context:
     prepared: Arrays = field(default_factory=dict)  # the stage's result
     pretrained: Arrays = field(default_factory=dict)  # from the study's `weights`
     epochs: Epochs = field(default_factory=Epochs)
+    imbalance: Imbalance = field(default_factory=Imbalance)  # switch on this, never on the fit's own class counts
 
     @property
     def device(self) -> str:

@@ -14,6 +14,7 @@ class Fixed:
 
     default: Value
     above: float | None = None  # a study's values must be
+    below: float | None = None  # likewise
     among: tuple[str, ...] = ()  # likewise, for text
 
 

@@ -20,6 +20,7 @@ from voxtune.method.base import Classifier, Context, Method
 from voxtune.method.samples import Labelled, Unlabelled
 from voxtune.method.space import Params
 from voxtune.method.views import views_of
+from voxtune.protocol.imbalance import Imbalance
 from voxtune.protocol.units import Units
 from voxtune.search.checkpoint import Checkpoint
 from voxtune.search.watch import Paused, Pruned, Validation, Watch
@@ -83,6 +84,7 @@ class Job(ABC):
     params: Params
     seed: int
     pretrained: Shared[Arrays] | None = field(default=None, kw_only=True)
+    imbalance: Imbalance = field(default_factory=Imbalance, kw_only=True)
     pause_after_seconds: float = field(default=math.inf, kw_only=True)
     resumes: Shared[Arrays] | None = field(default=None, kw_only=True)
 
@@ -92,7 +94,8 @@ class Job(ABC):
             if self.resumes is not None:
                 checkpoint = Checkpoint.unpacked(self.resumes.get())
             table, pretrained = self.table.get(), self.pretrained.get() if self.pretrained else {}
-            context = Context(self.seed, gpus, self.method.resources.cpus, table.representation, pretrained=pretrained)
+            context = Context(self.seed, gpus, self.method.resources.cpus, table.representation)
+            context = replace(context, pretrained=pretrained, imbalance=self.imbalance)
             deadline = started + self.pause_after_seconds
             reply = self._run(_Attempt(table, context, checkpoint, deadline, self.method.per_session))
         except (Paused, Pruned) as stop:

@@ -151,6 +151,8 @@ class Schedule:
 
     def _issue(self, cell: Cell, job: Job, key: str, record: Callable[[Reply], None]) -> Ticket:
         pretrained, seconds = self._pretrained.get(cell.id.method), cell.draw.dataset.study.checkpoint_seconds
+        if not isinstance(job, Prepare) or job.labels is not None:  # other stages are label-free
+            job = replace(job, imbalance=cell.draw.dataset.imbalance(cell.draw.budget))
         return self._tickets.issue(replace(job, pretrained=pretrained, pause_after_seconds=seconds), key, record)
 
     def _add_trial(self, state: _Open, proposal: Proposal, reply: Reply) -> None:

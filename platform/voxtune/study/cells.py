@@ -1,6 +1,6 @@
 """The parts of a plan. A cell is one method at one budget on one fold."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from voxtune.folder.records import CellId
 from voxtune.hashing import digest
 from voxtune.method.space import searched
 from voxtune.protocol.folds import inner_folds
+from voxtune.protocol.imbalance import Imbalance
 from voxtune.protocol.seeds import derive_seed
 from voxtune.protocol.splits import Fold, Splits
 from voxtune.protocol.units import WHOLE, Units
@@ -25,6 +26,15 @@ class PlannedDataset:
     corpus: Corpus
     splits: Splits
     positive: str | None
+    _imbalances: dict[str, Imbalance] = field(default_factory=dict)
+
+    def imbalance(self, budget: str) -> Imbalance:
+        """Over the first repeat's folds, so that a further repeat changes nothing."""
+        if budget not in self._imbalances:
+            labelled = (fold.labelled(budget) for fold in self.splits.folds if fold.repeat == 0)
+            groups, labels = self.splits.units.group, self.splits.labels
+            self._imbalances[budget] = Imbalance.of((groups[own], labels[own]) for own in labelled)
+        return self._imbalances[budget]
 
     @cached_property
     def segments_of_unit(self) -> Ints:
@@ -67,7 +77,7 @@ class Draw:
         units = self.dataset.splits.units
         sides = [units[self.labelled], units[self.fold.test]]
         parts = [array for side in sides for array in (side.recording, side.segment, side.group)]
-        return digest(*parts, *self.inner, self.seed())
+        return digest(*parts, *self.inner, self.seed(), astuple(self.dataset.imbalance(self.budget)))
 
     def seed(self, *identity: object) -> int:
         return derive_seed(self.dataset.study.protocol.seed, self.fold.repeat, self.fold.number, *identity)

@@ -153,6 +153,8 @@ def _value(declared: Dimension, given: object) -> Value:
     if (bound := _bound(declared)) is not None and float(value) <= bound:
         allowed = f"{int(bound) + 1} or more" if kind is int else f"above {bound}"
         raise ValueError(f"it must be {allowed} (it is {given!r})")
+    if isinstance(declared, Fixed) and declared.below is not None and float(value) >= declared.below:
+        raise ValueError(f"it must be below {declared.below} (it is {given!r})")
     if isinstance(declared, Share) and not 0 <= float(value) <= 1:
         raise ValueError(f"it is a share, from 0 to 1 (it is {given!r})")
     return value

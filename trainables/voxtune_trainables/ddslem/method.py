@@ -39,7 +39,7 @@ _AUTOENCODER: Space = {
     "tuning_iterations": Fixed(200, above=-1),
     "decay": Fixed(Penalties.decay, above=0),
     "sparsity_weight": Fixed(Penalties.sparsity_weight, above=0),
-    "sparsity": Fixed(Penalties.sparsity, above=0),
+    "sparsity": Fixed(Penalties.sparsity, above=0, below=1),
 }
 _STAGE = Stage(over="labelled", params=(*_AUTOENCODER, "calibrate"))
 _PUBLISHED: Params = {"alpha": 0.01, "shrink": 0.5, "c": 1.0, "gamma_scale": 1.0, "calibrate": False}
@@ -96,7 +96,7 @@ class Ddslem(Method):
         assert isinstance(samples, Labelled)
         encoder = EmbeddedSparseAutoencoder(**{name: params[name] for name in _AUTOENCODER}, random_state=context.seed)
         arrays: dict[str, Array] = {}
-        for number, part in enumerate(training_parts(samples, _folds(samples, params))):
+        for number, part in enumerate(training_parts(samples, _folds(samples, params, context))):
             arrays |= to_arrays(encoder.fit(_scaled(part)[1], part.labels).stack_, f"{number}.")
         return arrays
 
@@ -105,11 +105,11 @@ class Ddslem(Method):
             stack = from_arrays(Stack, context.prepared, f"{number}.") if context.prepared else _NO_STACK
             return _later_stages(stack, part, params, context.seed)
 
-        return at_equal_priors(learn, labelled, _folds(labelled, params))
+        return at_equal_priors(learn, labelled, _folds(labelled, params, context))
 
 
-def _folds(labelled: Labelled, params: Params) -> list[Mask]:
-    return calibration_folds(labelled) if params["calibrate"] else []
+def _folds(labelled: Labelled, params: Params, context: Context) -> list[Mask]:
+    return calibration_folds(labelled, context.imbalance) if params["calibrate"] else []
 
 
 def _scaled(labelled: Labelled) -> tuple[Scaling, Floats]:

@@ -8,17 +8,16 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from voxtune.method import Floats, Labelled, Unlabelled
+from voxtune.method import Context, Floats, Labelled, Unlabelled
 
 _TOLERATED_RATIO = 2  # up to it, the lean costs less than the labels that it takes to measure
 _HELD_OUT_ONE_IN = 5
 
 
-def set_aside(labelled: Labelled, pool: Unlabelled, seed: int) -> tuple[Labelled, Unlabelled, Labelled]:
+def set_aside(labelled: Labelled, pool: Unlabelled, context: Context) -> tuple[Labelled, Unlabelled, Labelled]:
     """What to train on, and the samples to calibrate on, which are none if the classes are about equal."""
-    speakers = [len(np.unique(labelled.group[labelled.labels == label])) for label in range(labelled.n_classes)]
-    if max(speakers) > _TOLERATED_RATIO * min(speakers):
-        for held in labelled.folds(_HELD_OUT_ONE_IN, seed):
+    if context.imbalance.speakers > _TOLERATED_RATIO:
+        for held in labelled.folds(_HELD_OUT_ONE_IN, context.seed):
             if len(np.unique(labelled.labels[held])) == labelled.n_classes:
                 unseen = np.setdiff1d(labelled.speaker[held], labelled.speaker[~held])
                 return labelled[~held], pool[~np.isin(pool.speaker, unseen)], labelled[held]

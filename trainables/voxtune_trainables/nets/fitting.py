@@ -29,7 +29,7 @@ def fit(
     """`build` takes the images' shape and the count of each class."""
     held = labelled[:0]
     if params["calibrate"]:
-        labelled, pool, held = calibration.set_aside(labelled, pool, context.seed)
+        labelled, pool, held = calibration.set_aside(labelled, pool, context)
     with seeded(context) as device:
         labels = torch.tensor(labelled.labels, dtype=torch.int64)
         learner = build(shape_of(labelled), labels.bincount().float())

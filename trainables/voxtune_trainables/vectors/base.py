@@ -9,12 +9,12 @@ import numpy as np
 
 from voxtune.method import (
     AcousticStatistics,
-    Array,
     ArrayClassifier,
     Arrays,
     Choice,
     Context,
     Floats,
+    Imbalance,
     Labelled,
     Mask,
     Method,
@@ -86,7 +86,7 @@ class VectorMethod(Method):
         def learn(_: int, part: Labelled) -> VectorClassifier:
             return self.learn(scaling, scaling(part.values()), part, params, context)
 
-        return at_equal_priors(learn, labelled, calibration_folds(labelled) if self.leans else [])
+        return at_equal_priors(learn, labelled, calibration_folds(labelled, context.imbalance) if self.leans else [])
 
     @abstractmethod
     def learn(
@@ -95,11 +95,9 @@ class VectorMethod(Method):
         """`values` are the labelled samples, scaled."""
 
 
-def calibration_folds(labelled: Labelled) -> list[Mask]:
-    """None where the classes are about equal, in rows and in speakers. They follow from the samples alone."""
-    speakers = [len(np.unique(labelled.group[labelled.labels == label])) for label in range(labelled.n_classes)]
-    counts: Array = np.array([speakers, np.bincount(labelled.labels)])
-    return labelled.folds(_FOLDS, seed=0) if (counts.max(axis=1) > _TOLERATED_RATIO * counts.min(axis=1)).any() else []
+def calibration_folds(labelled: Labelled, imbalance: Imbalance) -> list[Mask]:
+    """None where the classes are about equal. They take no seed, so that a stage and a fit get the same."""
+    return labelled.folds(_FOLDS, seed=0) if max(imbalance.speakers, imbalance.samples) > _TOLERATED_RATIO else []
 
 
 def training_parts(labelled: Labelled, folds: list[Mask]) -> list[Labelled]:

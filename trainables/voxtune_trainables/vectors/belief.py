@@ -1,8 +1,8 @@
 """A deep belief net's layers, which are restricted Boltzmann machines."""
 
-import math
-
 import numpy as np
+from scipy.special import logit
+from sklearn import config_context
 from sklearn.neural_network import BernoulliRBM
 
 from voxtune.method import Floats
@@ -14,10 +14,10 @@ _LR = 0.1
 
 class BeliefNet(Pretrained):
     def layer(self, values: Floats, units: int, iterations: int, rng: np.random.Generator) -> Floats:
-        batch = min(_BATCH, len(values))
-        epochs = math.ceil(iterations * batch / len(values))
-        machine = BernoulliRBM(
-            units, learning_rate=_LR, batch_size=batch, n_iter=epochs, random_state=int(rng.integers(2**31))
-        )
-        machine.fit(rng.permutation(values))  # it takes its batches in order, and rows come speaker by speaker
+        machine = BernoulliRBM(units, learning_rate=_LR, batch_size=_BATCH, random_state=int(rng.integers(2**31)))
+        # `fit` starts from zero biases, and leaves it to the weights to learn the columns' means.
+        machine.intercept_visible_ = logit(values.mean(axis=0).clip(0.01, 0.99))
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            for batch in rng.integers(len(values), size=(iterations, _BATCH)):
+                machine.partial_fit(values[batch])
         return np.column_stack([machine.components_, machine.intercept_hidden_])
