@@ -43,7 +43,7 @@ def test_the_sample_rate_does_not_give_the_class_away(tmp_path):
     assert curves.query("metric == 'uar'")["value"].max() < 0.68
 
 
-def test_an_age_that_is_not_a_number_names_its_recording(manifest, tmp_path):
+def test_an_age_that_is_not_a_number_names_its_row(manifest, tmp_path):
     copy = copy_corpus(manifest, tmp_path / "copy", lambda table: table.assign(age=["forty", *table["age"][1:]]))
-    with pytest.raises(InputError, match=r"age of audio/synthetic-000-0\.wav is 'forty'"):
+    with pytest.raises(InputError, match=r"manifest\.csv: the age in row 2 is 'forty'"):
         plan_of(small_study(copy, ["demographics"]))
