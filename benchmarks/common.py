@@ -16,6 +16,8 @@ from voxtune.data.cache import Cache
 from voxtune.features.extraction import build_table
 from voxtune.folder.records import Trial
 from voxtune.progress import Progress
+from voxtune.results.intervals import estimate_difference
+from voxtune.results.metrics import METRICS
 from voxtune.search.jobs import Predict, Prepare, Training, Validate
 from voxtune.search.search import Search
 from voxtune.study.loading import load_study
@@ -40,6 +42,12 @@ def timed(*command: object) -> float:
 def write_study(path: Path, **study: object) -> Path:
     path.write_text(yaml.safe_dump(study))
     return path
+
+
+def paired_difference(first, second, metric: str) -> str:
+    """Of two methods' scored rows, with its 95% interval."""
+    value, _, high = (figure[METRICS.index(metric)] for figure in estimate_difference(first, second, [1]))
+    return f"{value:+.3f} ±{high - value:.3f}"
 
 
 def coin_flips(table: pd.DataFrame, scratch: Path, draws: int = 10) -> dict[str, Path]:

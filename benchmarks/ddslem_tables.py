@@ -7,10 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import voxtune
+from common import paired_difference
 from voxtune.results.curves import scored_rows
 from voxtune.results.figure import style_of
-from voxtune.results.intervals import estimate_difference
-from voxtune.results.metrics import METRICS
 
 PAIRS = [
     *(("ddslem", other) for other in ("control-1", "control-2", "control-3", "control-4", "rbf-svm")),
@@ -33,9 +32,7 @@ def differences(results: voxtune.Results) -> pd.Series:
         classes = results.datasets[dataset].classes
         points = {method: scored_rows(own, "recording", classes) for method, own in table.groupby("method")}
         for first, second in (pair for pair in PAIRS if points.keys() >= set(pair)):
-            figures = estimate_difference(points[first], points[second], [1])
-            value, _, high = (figure[METRICS.index("accuracy")] for figure in figures)
-            found[dataset, budget, f"{first} - {second}"] = f"{value:+.3f} ±{high - value:.3f}"
+            found[dataset, budget, f"{first} - {second}"] = paired_difference(points[first], points[second], "accuracy")
     return pd.Series(found, dtype=str)
 
 

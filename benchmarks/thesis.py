@@ -10,10 +10,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import voxtune
+from common import paired_difference
 from voxtune.results.curves import scored_rows, uar_table
 from voxtune.results.figure import style_of
-from voxtune.results.intervals import estimate_difference
-from voxtune.results.metrics import METRICS
 
 # Trinh 2021, tables 5.2 and 6.2: accuracy on SVD by labelled segments.
 THESIS = {
@@ -52,9 +51,7 @@ def differences(results: voxtune.Results) -> pd.DataFrame:
     for first, second in PAIRS:
         row = rows[f"{first} - {second}"] = {}
         for budget in map(str, results.study["protocol"]["budgets"]):
-            figures = estimate_difference(points[first, budget], points[second, budget], [1])
-            value, _, high = (figure[METRICS.index("uar")] for figure in figures)
-            row[budget] = f"{value:+.3f} ±{high - value:.3f}"
+            row[budget] = paired_difference(points[first, budget], points[second, budget], "uar")
     return pd.DataFrame(rows).T
 
 

@@ -1,7 +1,5 @@
 """One study of three corpora that differ only in the test speakers of fold 0."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,11 +8,12 @@ import soundfile
 from support.commands import voxtune
 from support.in_process import run_in_process
 from support.studies import EVERY_KIND, copy_corpus, small_study, tiny_net, write_study
+from support.tables import SHARED
 from voxtune import Results
 
 METHODS = [*EVERY_KIND, *(tiny_net(name, epochs=1) for name in ("sgan", "vae", "fixmatch", "mean-teacher"))]
 CHANGED = "audio/synthetic-001-0.wav"
-SVD = Path(__file__).parents[3] / "shared" / "data" / "svd-103" / "manifest.csv"
+SVD = SHARED / "svd-103" / "manifest.csv"
 
 
 def with_folds(table):

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from voxtune.method import Context, Floats, Integer, Labelled, Params
+from voxtune_trainables.margins import MOST_SAMPLES
 from voxtune_trainables.vectors.base import VectorClassifier, VectorMethod, odds_of, scaling_choice
-from voxtune_trainables.vectors.kernels import MOST_SAMPLES
 from voxtune_trainables.vectors.scaling import Scaling
 
 _PRIOR_VOTES = 0.5  # for each class: a few unanimous neighbours are no certainty

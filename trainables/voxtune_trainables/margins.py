@@ -9,7 +9,8 @@ from sklearn.svm import SVC
 
 from voxtune.method import Array, Floats, Ints, Labelled, Mask
 
-_CALIBRATION_FOLDS = 3
+MOST_SAMPLES = 20_000  # a fit then takes about 8 GB
+CALIBRATION_FOLDS = 3
 _LEAST_VARIANCE = 0.01
 _LEAST_SEPARATION = 0.25  # in standard deviations, so that calibration never reverses a ranking
 
@@ -32,7 +33,7 @@ def fit_margins(kernel: Floats, labelled: Labelled, c: float, seed: int) -> Marg
     """Fit each class against the rest on an (n, n) kernel."""
     targets = against_the_rest(labelled.labels)
     weights, biases = solve(kernel, targets, c)
-    if folds := labelled.folds(_CALIBRATION_FOLDS, seed):
+    if folds := labelled.folds(CALIBRATION_FOLDS, seed):
         unseen = np.empty(targets.shape)
         for held in folds:
             columns = kernel.compress(~held, axis=1)

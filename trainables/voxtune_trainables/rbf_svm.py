@@ -1,8 +1,9 @@
 from dataclasses import dataclass
 
 from voxtune.method import Context, Floats, Labelled, Params
+from voxtune_trainables.margins import MOST_SAMPLES
 from voxtune_trainables.vectors.base import VectorClassifier, VectorMethod, scaling_choice
-from voxtune_trainables.vectors.kernels import MOST_SAMPLES, SVM, Machine
+from voxtune_trainables.vectors.kernels import SVM, Machine
 from voxtune_trainables.vectors.scaling import Scaling
 
 

@@ -20,7 +20,7 @@ from voxtune.method import (
     Unlabelled,
 )
 from voxtune_trainables.distances import squared_distances
-from voxtune_trainables.margins import fit_margins, margins_of, probabilities
+from voxtune_trainables.margins import MOST_SAMPLES, fit_margins, margins_of, probabilities
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class SpectrogramSvm(Method):
     }
     presets = {"published": {"kernel": "rbf", "c": 10.0, "gamma": 0.01}}
     stage = Stage(over="budget")
-    most_samples = 20_000  # a fit then takes about 8 GB
+    most_samples = MOST_SAMPLES
 
     def prepare(self, samples: Unlabelled, params: Params, context: Context) -> Arrays:
         ids, first = np.unique(samples.ids, return_index=True)

@@ -36,4 +36,4 @@ def encoded(corpus: Corpus, n_recordings: int, representation: FromColumns) -> F
     """(n_recordings, width) for the corpus's first recordings. A table's numbers were read along with it."""
     if isinstance(representation, TableColumns) and corpus.table is not None:
         return corpus.table.values[:n_recordings]
-    return representation.encode(corpus.recordings.iloc[:n_recordings])
+    return representation.encode(corpus.recordings.iloc[:n_recordings].set_index("row"))

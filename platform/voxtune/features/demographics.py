@@ -31,7 +31,7 @@ class Demographics(FromColumns):
         return None if known else "the data gives neither age nor sex"
 
     def encode(self, rows: "pd.DataFrame") -> Floats:
-        cells = rows.reindex(columns=["row", "age", "sex"], fill_value="").to_numpy()
+        cells = rows.reindex(columns=["age", "sex"], fill_value="").itertuples()
         return np.array([[_read(row, "age", age), _read(row, "sex", sex)] for row, age, sex in cells])
 
 

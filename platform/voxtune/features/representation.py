@@ -63,7 +63,7 @@ class FromColumns(Representation, ABC):
 
     @abstractmethod
     def encode(self, rows: "pd.DataFrame") -> Floats:
-        """(len(rows), width) from cells of text."""
+        """(len(rows), width) from cells of text. An error names a row by its index."""
 
 
 def frames_of(samples: Floats, length: int, hop: int) -> Floats:

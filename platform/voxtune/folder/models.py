@@ -85,7 +85,6 @@ class FinalModel:
         sessions = self._sessions(named)
         if isinstance(self._features, FromColumns):
             named = named.astype(object).fillna("")
-            named = named if isinstance(self._features, TableColumns) else named.assign(row=rows.index)
             if reason := self._features.unavailable(named):
                 raise InputError(f"this model cannot classify these rows: {reason}")
             probabilities = self._classify(list(self._features.encode(named)[:, None]), [0.0] * len(rows), sessions)

@@ -1,6 +1,7 @@
 """A plan in words."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -46,9 +47,13 @@ def stale_message(standing: Standing, folder: Folder) -> str:
     )
 
 
+def class_counts(labels: Iterable[str]) -> str:
+    return ", ".join(f"{count} {label!r}" for label, count in sorted(Counter(labels).items()))
+
+
 def _dataset_lines(dataset: PlannedDataset) -> list[str]:
     corpus, name = dataset.corpus, dataset.name
-    classes = ", ".join(f"{count} {label!r}" for label, count in sorted(Counter(corpus.scored["label"]).items()))
+    classes = class_counts(corpus.scored["label"])
     unit, shared = ("rows", "a row") if corpus.table else ("recordings", "audio")
     lines = [
         f"{name}: {corpus.n_scored} scored {unit} of {corpus.scored['speaker'].nunique()} speakers ({classes}), "

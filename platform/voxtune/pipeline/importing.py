@@ -1,6 +1,5 @@
 """Writing a public corpus as a table and a starter study."""
 
-from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +8,7 @@ from voxtune.data.corpora import lsvt, oxford, sakar
 from voxtune.data.corpora.imported import Imported
 from voxtune.errors import InputError, VoxtuneError, suggest
 from voxtune.files import replacing
+from voxtune.pipeline.describe import class_counts
 from voxtune.progress import Progress
 
 _IMPORTERS = {"sakar": sakar.read, "lsvt": lsvt.read, "oxford": oxford.read}
@@ -36,7 +36,7 @@ def import_corpus(kind: str, source: Path, out: Path, progress: Progress) -> pd.
     except OSError as error:
         raise VoxtuneError(f"{out} cannot be written: {error.strerror}") from error
     rows = imported.table
-    classes = ", ".join(f"{count} {label!r}" for label, count in sorted(Counter(rows["label"]).items()))
+    classes = class_counts(rows["label"])
     n_features = rows.select_dtypes("number").shape[1]
     found = f"{table}: {len(rows)} rows of {rows['speaker'].nunique()} speakers ({classes}), with {n_features} features"
     for line in [found, *imported.notes, f"Credit: {imported.credit}", f"A study to start from: {study}"]:

@@ -119,9 +119,7 @@ class Prepare(Job):
     labels: Ints | None = None
 
     def _run(self, attempt: _Attempt) -> Reply:
-        samples = attempt.unlabelled(self.units)
-        if self.labels is not None:
-            samples = attempt.labelled(self.units, self.labels)
+        samples = attempt.unlabelled(self.units) if self.labels is None else attempt.labelled(self.units, self.labels)
         prepared = self.method().prepare(samples, self.params, replace(attempt.context, epochs=attempt.watch()))
         return Reply(arrays=as_numbers(prepared, "a stage gives arrays of numbers, and {!r} is not one"))
 

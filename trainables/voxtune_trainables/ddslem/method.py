@@ -26,8 +26,9 @@ from voxtune.method import (
 )
 from voxtune_trainables.ddslem import BaggedSvmEnsemble, EmbeddedSparseAutoencoder, IterativeMeansClustering, L1Selector
 from voxtune_trainables.ddslem.ensemble import LOG_ODDS_AT_MARGIN
+from voxtune_trainables.margins import MOST_SAMPLES
 from voxtune_trainables.vectors.base import VectorClassifier, at_equal_priors, calibration_folds, training_parts
-from voxtune_trainables.vectors.kernels import MOST_SAMPLES, SVM, Machine
+from voxtune_trainables.vectors.kernels import SVM, Machine
 from voxtune_trainables.vectors.pretraining import STACK
 from voxtune_trainables.vectors.scaling import Scaling
 from voxtune_trainables.vectors.sparse_layer import Penalties

@@ -25,12 +25,11 @@ from voxtune.method import (
     from_arrays,
     to_arrays,
 )
-from voxtune_trainables.margins import against_the_rest, calibrate, probabilities
+from voxtune_trainables.margins import CALIBRATION_FOLDS, against_the_rest, calibrate, probabilities
 from voxtune_trainables.vectors.scaling import Scaling
 
 _BATCH = 2048
 _TOLERATED_RATIO = 1.5
-_FOLDS = 3
 _LEAST_SHARE = 1e-12
 
 
@@ -97,7 +96,11 @@ class VectorMethod(Method):
 
 def calibration_folds(labelled: Labelled, imbalance: Imbalance) -> list[Mask]:
     """None where the classes are about equal. They take no seed, so that a stage and a fit get the same."""
-    return labelled.folds(_FOLDS, seed=0) if max(imbalance.speakers, imbalance.samples) > _TOLERATED_RATIO else []
+    return (
+        labelled.folds(CALIBRATION_FOLDS, seed=0)
+        if max(imbalance.speakers, imbalance.samples) > _TOLERATED_RATIO
+        else []
+    )
 
 
 def training_parts(labelled: Labelled, folds: list[Mask]) -> list[Labelled]:

@@ -1,11 +1,14 @@
 """The 1-D CNN's net and its training, on the CPU."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from voxtune.method import Context, Floats, Labelled, Params
+from voxtune_trainables.nets.devices import seeded
 
 
 def _net(width: int, n_classes: int) -> nn.Sequential:
@@ -24,11 +27,9 @@ def _net(width: int, n_classes: int) -> nn.Sequential:
 
 def train(values: Floats, labelled: Labelled, params: Params, context: Context) -> Floats:
     """The net's weights, end to end. Its batches draw the classes alike."""
-    torch.set_num_threads(context.threads)
     inputs, labels = torch.tensor(values, dtype=torch.float32), torch.tensor(labelled.labels)
     shape, rng = (params["iterations"], params["batch_size"]), np.random.default_rng(context.seed)
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(context.seed)
+    with seeded(replace(context, gpus=0)):
         net = _net(values.shape[1], labelled.n_classes)
         optimiser = torch.optim.Adam(net.parameters(), params["lr"], fused=True)
         for batch in torch.tensor(rng.choice(len(values), shape, p=labelled.weights / len(values))):

@@ -9,7 +9,6 @@ from voxtune.method import Floats, Labelled, LogUniform, Params, Space
 from voxtune_trainables.margins import fit_margins, margins_of
 
 SVM: Space = {"c": LogUniform(0.03, 100, default=1.0), "gamma_scale": LogUniform(0.1, 10, default=1.0)}
-MOST_SAMPLES = 20_000  # a fit then takes about 8 GB
 
 
 def rbf_kernel(values: Floats, gamma: float) -> Floats:

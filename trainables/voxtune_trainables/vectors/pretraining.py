@@ -19,8 +19,9 @@ from voxtune.method import (
     from_arrays,
     to_arrays,
 )
+from voxtune_trainables.margins import MOST_SAMPLES
 from voxtune_trainables.vectors.base import VectorClassifier, VectorMethod
-from voxtune_trainables.vectors.kernels import MOST_SAMPLES, SVM, Machine
+from voxtune_trainables.vectors.kernels import SVM, Machine
 from voxtune_trainables.vectors.scaling import Scaling
 from voxtune_trainables.vectors.stack import Stack, layer_widths
 

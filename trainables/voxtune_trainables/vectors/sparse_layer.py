@@ -17,7 +17,7 @@ class Penalties:
     """Table 5's values. The loss, for hidden outputs H with a mean activity per unit, is
 
         sum over rows of |x - x'|^2 + decay (|W1|^2 + |W2|^2)
-        + sparsity_weight (sum over units of KL(sparsity, activity) + group_weight * mean over rows of |H|_1)
+        + sparsity_weight (sum over units of KL(sparsity, activity) + mean over rows of |H|_1)
 
     Equation 4 averages the first term and sums the last, and then every unit dies.
     Equation 3's two groups are no parameter, since their L1 norms add up to that of all the units.
@@ -26,7 +26,6 @@ class Penalties:
     decay: float = 0.007
     sparsity_weight: float = 4.0
     sparsity: float = 0.01
-    group_weight: float = 1.0
 
 
 def gradients(weights: list[Floats], inputs: Floats, hidden: Floats, penalties: Penalties) -> list[Floats]:
@@ -36,7 +35,7 @@ def gradients(weights: list[Floats], inputs: Floats, hidden: Floats, penalties: 
     rebuilt = dense.squash(decoder @ hidden)
     at_output = dense.through_sigmoid(rebuilt - inputs[:-1], rebuilt)  # half of it
     activity = (units @ inputs[-1] / units.shape[1]).clip(_LEAST_ACTIVITY, 1 - _LEAST_ACTIVITY)
-    slope = (1 - target) / (1 - activity) - target / activity + penalties.group_weight
+    slope = (1 - target) / (1 - activity) - target / activity + 1  # of the KL and L1 terms
     at_units = 2 * decoder[:, :-1].T @ at_output
     at_units += (penalties.sparsity_weight / units.shape[1] * slope)[:, None]
     dense.through_sigmoid(at_units, units)

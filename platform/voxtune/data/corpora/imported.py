@@ -1,11 +1,13 @@
 """What an importer gives, and finding its file."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from voxtune.data.numbers import read_numbers
+from voxtune.data.sheets import Sheet
 from voxtune.errors import InputError, refuse
 
 
@@ -25,6 +27,12 @@ def published_file(source: Path, name: str) -> Path:
     if len(found) != 1:
         raise InputError(f"{source} holds {len(found) or 'no'} {name}; give that file, or the folder that has it")
     return found[0]
+
+
+def unpublished(sheet: Sheet, published: Container[str]) -> list[str]:
+    """A note for each column that a copy has gained."""
+    headers = [header for name, header in sheet.headers.items() if name not in published]
+    return [f"Left out: the column {header!r}, which is none of the published features." for header in headers]
 
 
 def features_of(path: Path, cells: pd.DataFrame, headers: dict[str, str]) -> pd.DataFrame:

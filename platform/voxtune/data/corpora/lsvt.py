@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from voxtune.data.corpora.imported import Imported, decoded, features_of, numbered, published_file
+from voxtune.data.corpora.imported import Imported, decoded, features_of, numbered, published_file, unpublished
 from voxtune.data.sheets import Sheet, column_name, read_sheet
 from voxtune.errors import InputError
 
@@ -35,11 +35,7 @@ def read(source: Path) -> Imported:
         "age": _column(path, subjects, _AGE).to_numpy(),
     }
     notes = ["The label belongs to the phonation and each speaker has both, so there are no scores per speaker."]
-    notes += [
-        f"Left out: the column {header!r}, which is none of the published features."
-        for name, header in data.headers.items()
-        if name not in published
-    ]
+    notes += unpublished(data, published.columns)
     table = pd.DataFrame(about, published.index).join(features_of(path, published, data.headers))
     return Imported(table, "unacceptable", "Tsanas 2014, doi:10.24432/C52S4Z", notes)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from voxtune.data.corpora.imported import Imported, decoded, features_of, published_file
+from voxtune.data.corpora.imported import Imported, decoded, features_of, published_file, unpublished
 from voxtune.data.sheets import column_name, read_sheet
 from voxtune.errors import InputError, refuse
 
@@ -33,11 +33,7 @@ def read(source: Path) -> Imported:
         ]
     )
     label = decoded(path, cells["status"], "status", {"0": "healthy", "1": "parkinson"})
-    notes = [
-        f"Left out: the column {header!r}, which is none of the published features."
-        for name, header in sheet.headers.items()
-        if name not in {"name", "status", *headers}
-    ]
+    notes = unpublished(sheet, {"name", "status", *headers})
     features = features_of(path, cells[list(headers)], headers)
     credit = "Little et al. 2007, doi:10.24432/C59C74"
     return Imported(pd.DataFrame({"speaker": speaker, "label": label}).join(features), "parkinson", credit, notes)
