@@ -13,9 +13,10 @@ import pandas as pd
 import yaml
 
 from voxtune.data.cache import Cache
-from voxtune.features.extraction import build_table
+from voxtune.features.extraction import Extraction
+from voxtune.features.workers import Here
 from voxtune.folder.records import Trial
-from voxtune.progress import Progress
+from voxtune.pipeline.features import feature_tables
 from voxtune.results.intervals import estimate_difference
 from voxtune.results.metrics import METRICS
 from voxtune.search.jobs import Predict, Prepare, Training, Validate
@@ -60,16 +61,6 @@ def coin_flips(table: pd.DataFrame, scratch: Path, draws: int = 10) -> dict[str,
     return paths
 
 
-@dataclass(frozen=True)
-class Here:
-    """A value that a job finds in its own process."""
-
-    value: object
-
-    def get(self):
-        return self.value
-
-
 class Fits:
     """The very jobs that voxtune runs for a study of one method, to be run by something else."""
 
@@ -77,13 +68,7 @@ class Fits:
         cache = Cache.of_user()
         plan = make_plan(load_study(study), cache)
         self.cells = plan.cells
-        corpus, features = plan.datasets[0].corpus, plan.cells[0].configured.features
-
-        def in_process(batches):
-            return (batch() for batch in batches)
-
-        grid, quiet = plan.study.protocol.grid, Progress(shown=False)
-        self.table = build_table(corpus, len(corpus.recordings), features, grid, cache, in_process, quiet)
+        ((_, self.table),) = feature_tables(plan.cells, Extraction(cache))
 
     def of(self, cell) -> "CellFits":
         draw, splits, method = cell.draw, cell.draw.dataset.splits, cell.configured.method

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import settings
 
 from support.studies import PLUGINS
+from voxtune import VoxtuneError
 from voxtune.data.synthetic import write_corpus
+from voxtune.features.hub import folder_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -25,6 +27,30 @@ def _own_cache(tmp_path_factory):
 def manifest(tmp_path_factory):
     """24 synthetic speakers with two recordings each. Tests must not change it."""
     return write_corpus(tmp_path_factory.mktemp("corpus"), speakers=24)
+
+
+@pytest.fixture(scope="session")
+def encoders(tmp_path_factory):
+    """The settings that put small encoders, in folders, in the place of the usual two."""
+    from support.encoders import small_encoder
+
+    folder = tmp_path_factory.mktemp("encoders")
+    for kind in ("wav2vec2", "whisper"):
+        small_encoder(folder / kind, kind)
+    return {f"{kind}.model": str(folder / kind) for kind in ("wav2vec2", "whisper")}
+
+
+@pytest.fixture(scope="session")
+def hub():
+    """Call it with the models that a test needs from the Hugging Face hub."""
+
+    def need(*names):
+        try:
+            return [folder_of(name) for name in names]
+        except VoxtuneError:
+            pytest.skip(f"needs {' and '.join(names)} from the Hugging Face hub")
+
+    return need
 
 
 @pytest.fixture

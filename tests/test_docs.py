@@ -1,22 +1,15 @@
-import re
 import shutil
-from pathlib import Path
 
 import pytest
 
 import voxtune
+from support.docs import ROOT, example
 from support.in_process import plan_of, run_in_process
 from support.studies import small_study
 from support.tables import voices
 from voxtune.study.loading import load_study
 from voxtune.study.overrides import configure_methods
 from voxtune.study.schema import Study
-
-ROOT = Path(__file__).parents[1]
-
-
-def example(page, language, number=0):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[number]
 
 
 def test_the_documented_study_is_valid_and_shows_the_defaults(tmp_path):
@@ -41,11 +34,11 @@ def test_a_thesis_study_differs_between_its_two_folders_only_in_the_split(path):
 
 
 def test_the_documented_method_and_input_install_and_learn(manifest, tmp_path, monkeypatch):
-    entry_points = "".join(example("methods.md", "toml", number) for number in (0, 1))
+    entry_points = "".join(example("extending.md", "toml", number) for number in (0, 1))
     files = {
         "my_package/__init__.py": "",
-        "my_package/centroid.py": example("methods.md", "python"),
-        "my_package/bands.py": example("methods.md", "python", 1),
+        "my_package/centroid.py": example("extending.md", "python"),
+        "my_package/bands.py": example("extending.md", "python", 1),
         "my_package-0.dist-info/METADATA": "Name: my-package\nVersion: 0",
         "my_package-0.dist-info/entry_points.txt": entry_points.replace("project.entry-points.", "").replace('"', ""),
     }
@@ -66,7 +59,8 @@ def test_the_documented_study_of_a_table_is_valid(tmp_path):
     assert plan_of(tmp_path / "study.yaml").datasets[0].corpus.table.left_out == {"UPDRS": "ignored"}
 
 
-def test_the_python_examples_run(manifest, tmp_path, monkeypatch, capsys):
+def test_the_python_examples_run(manifest, hub, tmp_path, monkeypatch, capsys):
+    hub("facebook/wav2vec2-base-960h", "openai/whisper-small")
     monkeypatch.chdir(shutil.copytree(manifest.parent, tmp_path / "clinic"))
     shutil.copy("audio/synthetic-000-0.wav", "audio/new.wav")
     exec(example("running.md", "python"), {})

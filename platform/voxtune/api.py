@@ -1,11 +1,14 @@
 """The commands as Python functions. A study is a YAML file, a manifest, a table, or a mapping like the file's."""
 
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from voxtune.folder.final import FinalModel
 from voxtune.method.discovery import installed_methods
+from voxtune.pipeline import predicting
 from voxtune.pipeline.steps import Options, dry_run, run_study
 from voxtune.progress import Progress
 from voxtune.results.saved import Results as Results
@@ -21,6 +24,8 @@ def run(
     out: Location | None = None,
     *,
     manifest: Location | None = None,
+    methods: Sequence[str] = (),
+    register: bool = False,
     workers: int | None = None,
     address: str | None = None,
     tracking_uri: str | None = None,
@@ -30,15 +35,20 @@ def run(
     """Run or resume a study. Failed cells do not raise: they are in the results' `failures`."""
     options = Options(None if out is None else Path(out), workers, address, tracking_uri, refresh)
     shown = Progress(progress)
-    results = run_study(load_study(study, manifest), options, shown)
+    loaded = load_study(study, manifest, methods)
+    if register:
+        loaded = loaded.model_copy(update={"tracking": loaded.tracking.model_copy(update={"register_models": True})})
+    results = run_study(loaded, options, shown)
     for failure in results.failures:
         shown.say(f"Failed: {failure}")
     return results
 
 
-def plan(study: Source, out: Location | None = None, *, manifest: Location | None = None) -> pd.DataFrame:
+def plan(
+    study: Source, out: Location | None = None, *, manifest: Location | None = None, methods: Sequence[str] = ()
+) -> pd.DataFrame:
     """A row for each cell that `run` would compute or keep. `attrs["skipped"]` says what is left out."""
-    standing = dry_run(load_study(study, manifest), Options(None if out is None else Path(out)))
+    standing = dry_run(load_study(study, manifest, methods), Options(None if out is None else Path(out)))
     table = standing.table()
     table.attrs["skipped"] = [str(skipped) for skipped in standing.plan.skipped]
     return table
@@ -60,6 +70,28 @@ def import_corpus(kind: str, source: Location, out: Location, *, progress: bool 
     from voxtune.pipeline import importing
 
     return importing.import_corpus(kind, Path(source).expanduser(), Path(out).expanduser(), Progress(progress))
+
+
+def load_model(model: Location, *, tracking_uri: str | None = None) -> FinalModel:
+    """Open a final model's folder or MLflow URI, to `predict` with it many times."""
+    return predicting.open_model(os.fspath(model), tracking_uri)
+
+
+def predict(
+    model: FinalModel | Location,
+    inputs: Location | Sequence[Location] | pd.DataFrame,
+    *,
+    by: str | None = None,
+    prevalence: float | Mapping[str, float] | None = None,
+    any_rate: bool = False,
+    tracking_uri: str | None = None,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Classify audio files, folders, manifests or tables. `by` is `speaker` or `session`, for a row for each."""
+    opened = model if isinstance(model, FinalModel) else load_model(model, tracking_uri=tracking_uri)
+    given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    paths = given if isinstance(given, pd.DataFrame) else [Path(path).expanduser() for path in given]
+    return predicting.predict(opened, paths, by, prevalence, any_rate, Progress(progress))
 
 
 def load(folder: Location) -> Results:

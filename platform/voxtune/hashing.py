@@ -8,11 +8,12 @@ import importlib.util
 import json
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-_DISTRIBUTION_OF_IMPORT = {"sklearn": "scikit-learn"}
+from voxtune.sources import OWN_PACKAGES, source_of
+
+_DISTRIBUTION_OF_IMPORT = {"sklearn": "scikit-learn", "parselmouth": "praat-parselmouth", "yaml": "pyyaml"}
 _name_of = functools.cache(str)  # spelling a dtype takes longer than hashing a table's row
 
 
@@ -41,24 +42,37 @@ class Code:
 @functools.cache
 def code_of(*modules: str, within: tuple[str, ...]) -> Code:
     """Read `modules` and all that they import from the packages `within`, without running them."""
-    sources: dict[str, str] = {}
+    files, imported = files_of(*modules, within=within)
+    return Code(digest({file: digest(text) for file, text in files.items()}), versions_of(imported - {*within}))
+
+
+def files_of(*modules: str, within: tuple[str, ...], parents: bool = False) -> tuple[dict[str, bytes], set[str]]:
+    """The source files that those modules need from the packages `within`, and every package that these import.
+
+    With `parents` they are enough to import them: each package above a module is among them too.
+    """
+    files: dict[str, bytes] = {}
     imported: set[str] = set()
-    waiting = list(modules)
+    seen, waiting = set(), list(modules)
     while waiting:
         name = waiting.pop()
-        if name in sources or (path := _source_file(name)) is None:
+        if name in seen:
             continue
-        text = path.read_bytes()
-        sources[name] = digest(text)
-        names = _imports(text, name if path.stem == "__init__" else name.rpartition(".")[0])
+        seen.add(name)
+        waiting += [name.rpartition(".")[0]] * (parents and "." in name)
+        if (found := source_of(name)) is None:
+            continue
+        file, files[file] = found
+        names = _imports(files[file], name if file.endswith("/__init__.py") else name.rpartition(".")[0])
         waiting += [other for other in names if f"{other}.".startswith(tuple(f"{p}." for p in within))]
         imported |= {other.partition(".")[0] for other in names}
-    libraries = {
-        distribution.name.lower(): distribution.version
-        for name in sorted(imported - sys.stdlib_module_names - {"voxtune", *within})
-        for distribution in _distributions(name)
-    }
-    return Code(digest(sources), libraries)
+    return files, imported
+
+
+def versions_of(packages: set[str]) -> dict[str, str]:
+    """By distribution, without the standard library and voxtune."""
+    others = sorted(packages - sys.stdlib_module_names - {*OWN_PACKAGES})
+    return {found.name.lower(): found.version for name in others for found in _distributions(name)}
 
 
 def _distributions(package: str) -> list[importlib.metadata.Distribution]:
@@ -67,18 +81,6 @@ def _distributions(package: str) -> list[importlib.metadata.Distribution]:
     return named or [
         *map(importlib.metadata.distribution, importlib.metadata.packages_distributions().get(package, []))
     ]
-
-
-def _source_file(module: str) -> Path | None:
-    # find_spec would import each parent, and `from a.b import c` may name a function, not a module.
-    top, *rest = module.split(".")
-    spec = importlib.util.find_spec(top)
-    if spec is None:
-        return None
-    candidates = [Path(spec.origin)] if spec.origin and not rest else []
-    for root in spec.submodule_search_locations or []:
-        candidates += [Path(root, *rest, "__init__.py"), Path(root, *rest).with_suffix(".py")]
-    return next((path for path in candidates if path.suffix == ".py" and path.is_file()), None)
 
 
 def _imports(source: bytes, package: str) -> set[str]:

@@ -2,26 +2,19 @@ import numpy as np
 import pytest
 import soundfile
 
-from support.in_process import plan_of, run_in_process
+from support.in_process import Counting, plan_of, run_in_process
 from support.studies import SMALL_SPECTROGRAM, copy_corpus, small_study
 from voxtune import InputError
 from voxtune.data.cache import Cache
-from voxtune.features.extraction import build_table
+from voxtune.features.extraction import Extraction
 from voxtune.method import Spectrogram
-from voxtune.progress import Progress
 
 
 def test_the_cache_follows_content_and_settings_not_names(manifest, tmp_path):
     def extractions(manifest, features):
-        (dataset,), computed = plan_of(small_study(manifest)).datasets, []
-
-        def run(batches):
-            computed.extend(batch() for batch in batches)
-            return computed
-
-        grid = dataset.study.protocol.grid
-        build_table(dataset.corpus, 48, features, grid, Cache(tmp_path / "cache"), run, Progress(shown=False))
-        return sum(map(len, computed))
+        (dataset,), workers = plan_of(small_study(manifest)).datasets, Counting()
+        Extraction(Cache(tmp_path / "cache"), workers).table(dataset.corpus, 48, features, dataset.study.protocol.grid)
+        return workers.files
 
     copy = copy_corpus(manifest, tmp_path / "copy")
     soundfile.write(copy.parent / "audio/synthetic-000-0.wav", np.sin(np.arange(9000)), 16_000)

@@ -30,7 +30,7 @@ def test_segments_are_half_overlapping_slices_and_a_short_recording_is_padded():
     long, short = (Spectrogram().extract(Waveform(noise(length), RATE_HZ)) for length in seconds)
     table = FeatureTable.of(Spectrogram(), [long, short], seconds, THESIS_GRID)
     both = np.arange(2)
-    samples = as_unlabelled(table, Units(both, np.full(2, WHOLE), both, both, both))
+    samples = as_unlabelled(table, Units(both, np.full(2, WHOLE), both, both, both, both))
     expected = [long[start : start + 96] for start in range(0, len(long) - 95, 48)]
     np.testing.assert_array_equal(samples.values(), [*expected, np.pad(short, ((0, 96 - len(short)), (0, 0)))])
     assert samples.recording.tolist() == [0] * len(expected) + [1]

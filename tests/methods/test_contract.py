@@ -12,7 +12,8 @@ from sklearn.metrics import roc_auc_score
 
 from support.nets import context_for, without_labels
 from support.studies import SMALL_SPECTROGRAM
-from voxtune.method import Choice, Spectrogram
+from voxtune.features.views import settings_of, with_settings
+from voxtune.method import Choice, Encoder, Spectrogram
 from voxtune.method.discovery import load_method, method_names
 from voxtune.method.handing import predict
 from voxtune.method.space import defaults, searched
@@ -25,8 +26,8 @@ SHORT_FIT |= {"iterations": 100, "units": 32, "rounds": 30, "trees": 30}
 class Case:
     """A method, 24 speakers to train on and 12 to test."""
 
-    def __init__(self, method, features, samples):
-        self.method, self.features = method, features
+    def __init__(self, method, samples, table):
+        self.method, self.table = method, table
         self.params = {name: SHORT_FIT.get(name, value) for name, value in defaults(method.space).items()}
         if method.per_session:
             samples = replace(samples, session=samples.speaker)
@@ -35,10 +36,11 @@ class Case:
     def fit(self, labelled=None, seed=0, **params):
         labelled, params = labelled or self.train, self.params | params
         pool, stage, prepared = without_labels(labelled), self.method.stage_for(params), {}
-        context = context_for(labelled, seed, features=self.features)
+        context = context_for(labelled, seed, features=self.table.representation, widths=self.table.widths)
         if stage is not None:
             seen = labelled if stage.over == "labelled" else pool
-            prepared = self.method().prepare(seen, {name: params[name] for name in stage.params}, context)
+            of_stage = replace(context, edited=self.table.edited and self.table.edited.among(seen.recording))
+            prepared = self.method().prepare(seen, {name: params[name] for name in stage.params}, of_stage)
             for array in prepared.values():
                 array.flags.writeable = False  # as in Ray's object store
         context = replace(context, prepared=prepared)
@@ -49,11 +51,12 @@ class Case:
 
 
 @pytest.fixture(scope="module", params=method_names())
-def case(request, samples_of):
+def case(request, samples_of, encoders):
     method = load_method(request.param)
-    small = SMALL_SPECTROGRAM if isinstance(method.features, Spectrogram) else {}
-    features = replace(method.features, **small)
-    return Case(method, features, samples_of(features))
+    small = {**SMALL_SPECTROGRAM} if isinstance(method.features, Spectrogram) else {}
+    small |= {"model": encoders["whisper.model"]} if isinstance(method.features, Encoder) else {}
+    small |= encoders if encoders.keys() <= settings_of(method.features).keys() else {}
+    return Case(method, *samples_of(with_settings(method.features, small)))
 
 
 @pytest.fixture(scope="module")

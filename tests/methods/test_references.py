@@ -17,7 +17,7 @@ from voxtune_trainables.trees import Trees
 
 @pytest.fixture(scope="module")
 def sides(samples_of):
-    samples = samples_of(Spectrogram(**SMALL_SPECTROGRAM))
+    samples, _ = samples_of(Spectrogram(**SMALL_SPECTROGRAM))
     return samples[samples.speaker < 15], samples[samples.speaker >= 24]
 
 

@@ -7,7 +7,7 @@ import soundfile
 
 from support.commands import voxtune
 from support.in_process import run_in_process
-from support.studies import EVERY_KIND, copy_corpus, small_study, tiny_net, write_study
+from support.studies import EVERY_KIND, copy_corpus, on_small_encoders, small_study, tiny_net, write_study
 from support.tables import SHARED
 from voxtune import Results
 
@@ -30,12 +30,13 @@ def with_another_age(table):
 
 
 @pytest.fixture(scope="module")
-def results(manifest, tmp_path_factory):
+def results(manifest, encoders, tmp_path_factory):
     folder = tmp_path_factory.mktemp("leaks")
     edits = {"original": with_folds, "relabelled": with_other_labels, "rerecorded": with_another_age}
     datasets = {name: {"manifest": str(copy_corpus(manifest, folder / name, edit))} for name, edit in edits.items()}
     soundfile.write(folder / "rerecorded" / CHANGED, np.random.default_rng(0).uniform(-1, 1, 30_000), 16_000)
-    study = small_study(manifest, METHODS, 3, {"folds": "given"}, datasets=datasets, final_models=False)
+    methods = METHODS + [entry for entry in on_small_encoders(encoders) if entry["method"] != "auto-session"]
+    study = small_study(manifest, methods, 3, {"folds": "given"}, datasets=datasets, final_models=False)
     voxtune(
         "run", write_study(folder / "study.yaml", study | {"tracking": {"trial_runs": False}}), "--out", folder / "o"
     )
@@ -49,7 +50,7 @@ def probabilities(results, dataset, fold=0):
 
 def test_changing_the_test_folds_labels_changes_none_of_its_predictions(results):
     original, relabelled = (probabilities(results, name) for name in ("original", "relabelled"))
-    assert len(original) == len(METHODS) * 2 * 16
+    assert len(original) == (len(METHODS) + 5) * 2 * 16
     pd.testing.assert_series_equal(original, relabelled, check_exact=True)
     is_changed = probabilities(results, "original", 1) != probabilities(results, "relabelled", 1)
     assert is_changed.groupby("method").any().all(), "where those speakers train, the labels must matter"

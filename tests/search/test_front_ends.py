@@ -8,7 +8,8 @@ import pytest
 from support.in_process import plan_of, run_in_process
 from support.studies import SMALL_SPECTROGRAM, small_study
 from voxtune import InputError
-from voxtune.folder.models import DATA, FinalModel
+from voxtune.folder.final import FinalModel
+from voxtune.folder.models import DATA
 from voxtune_trainables.rf import RandomForest
 
 CHOICES = {

@@ -8,7 +8,8 @@ from support.in_process import plan_of, run_in_process
 from support.studies import assert_same_numbers, small_study
 from support.tables import SHORT_DDSLEM, saved, table_study, voices
 from voxtune import InputError
-from voxtune.folder.models import DATA, FinalModel
+from voxtune.folder.final import FinalModel
+from voxtune.folder.models import DATA
 from voxtune.method.discovery import installed_methods
 from voxtune.pipeline.describe import describe
 from voxtune.study.resume import take_stock
@@ -141,7 +142,7 @@ def test_a_final_model_takes_rows_by_column_name(results, table):
         predicted = model.predict(new)
         assert (predicted["predicted"] == new["label"]).mean() > 0.8
         pd.testing.assert_frame_equal(model.predict(new[new.columns[::-1]].rename(columns=str.lower)), predicted)
-    spaced = new.assign(speaker=new["speaker"].mask(new.index == 0, "s00 ")).to_dict("list")
+    spaced = new.assign(speaker=new["speaker"].mask(new.index == 0, "s00 "))
     pd.testing.assert_frame_equal(model.predict(spaced), predicted)
     with pytest.raises(InputError, match="no rows"):
         model.predict(new[:0])
@@ -154,7 +155,11 @@ def test_a_final_model_takes_rows_by_column_name(results, table):
 
 
 def test_every_method_runs_on_audio_and_on_another_input(manifest, tmp_path):
-    methods = [*EVERY, {"method": "logistic", "name": "on-age", "input": "demographics"}, "acoustic-svm"]
+    methods = [
+        *(entry | {"input": "acoustic"} for entry in EVERY),
+        {"method": "logistic", "name": "on-age", "input": "demographics"},
+        "acoustic-svm",
+    ]
     results = run_in_process(small_study(manifest, methods, protocol=ALL), tmp_path / "out")
     assert not results.failures
     assert auc(results).drop("on-age").mean() > 0.7 > auc(results)["on-age"]

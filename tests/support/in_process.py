@@ -2,18 +2,19 @@
 
 import random
 from contextlib import closing
-from dataclasses import dataclass
+from functools import partial
 
 from voxtune.data.cache import Cache
-from voxtune.features.extraction import build_table
+from voxtune.features.extraction import Extraction
+from voxtune.features.workers import Here, Workers
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
-from voxtune.folder.models import write_model
+from voxtune.pipeline.features import feature_tables
+from voxtune.pipeline.models import save_model, update_cards
 from voxtune.pipeline.pictures import write_pictures
 from voxtune.pipeline.preparation import prepare_folder
-from voxtune.pipeline.resolved import model_card, write_study
+from voxtune.pipeline.resolved import write_study
 from voxtune.pipeline.tables import write_tables
-from voxtune.progress import Progress
 from voxtune.results.report import write_report
 from voxtune.results.saved import Results
 from voxtune.search.schedule import Schedule, Services
@@ -21,12 +22,13 @@ from voxtune.study.loading import load_study
 from voxtune.study.plan import make_plan
 
 
-@dataclass(frozen=True)
-class Here:
-    value: object
+class Counting(Workers):
+    files = 0
 
-    def get(self):
-        return self.value
+    def run(self, batches, on_gpu):
+        for extracted in super().run(batches, on_gpu):
+            self.files += len(extracted)
+            yield extracted
 
 
 def plan_of(study):
@@ -34,26 +36,19 @@ def plan_of(study):
 
 
 def table_of(dataset, features):
-    corpus, grid = dataset.corpus, dataset.study.protocol.grid
-
-    def run(batches):
-        return (batch() for batch in batches)
-
-    return build_table(corpus, len(corpus.recordings), features, grid, Cache.of_user(), run, Progress(shown=False))
+    corpus = dataset.corpus
+    return Extraction(Cache.of_user()).table(corpus, len(corpus.recordings), features, dataset.study.protocol.grid)
 
 
 def run_in_process(study, out, slots=1, order_seed=0, stop_after=None, refresh=False):
     """The results; or None if `stop_after` jobs end the run early, losing those in flight."""
     plan, folder, order = plan_of(study), Folder(out), random.Random(order_seed)
-    wanted = {(cell.draw.dataset, features) for cell in plan.cells for features in cell.configured.all_features}
-    tables = {(dataset.name, features): Here(table_of(dataset, features)) for dataset, features in wanted}
-
-    def save_model(cell, params, files):
-        write_model(folder.model(*cell.id[:2]), model_card(cell, params), files)
-
+    tables = {key: Here(table) for key, table in feature_tables(plan.cells, Extraction(Cache.of_user()))}
     with folder.claimed(), closing(Ledger(folder.ledger)) as ledger:
         stores = Cache(folder.stages), Cache(folder.checkpoints)
-        services = Services(ledger, *stores, Here, tables, save_model, lambda count: None)
+        services = Services(
+            ledger, *stores, Here, tables, partial(save_model, folder, Cache.of_user()), lambda count: None
+        )
         schedule = Schedule(prepare_folder(plan, folder, ledger, refresh, lambda: None).pending, services)
         running, ended = [], 0
         while True:
@@ -67,6 +62,7 @@ def run_in_process(study, out, slots=1, order_seed=0, stop_after=None, refresh=F
             schedule.record(ticket, ticket.job.run())
             ended += 1
         write_study(plan, folder)
+        update_cards(plan, folder)
         write_tables(plan, ledger, folder)
         write_pictures(plan, ledger, folder)
     write_report(Results(out))

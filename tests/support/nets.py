@@ -1,6 +1,6 @@
 """Fitting nets to made-up segments. It imports only what a bare GPU host has."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
@@ -29,11 +29,11 @@ on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", 
 def as_samples(images, labels):
     """Images from 0 to 1 as the segments of one recording."""
     segments, index = np.rint(255 * images.clip(0, 1)).astype(np.uint8), np.arange(len(images))
-    return Labelled(segments.__getitem__, index, index, 0 * index, 0 * index, index, labels, index)
+    return Labelled(segments.__getitem__, index, index, 0 * index, 0 * index, index, 0 * index, labels, index)
 
 
 def without_labels(samples):
-    return Unlabelled(samples._gather, samples._index, samples.ids, samples.recording, samples.session, samples.speaker)
+    return Unlabelled(**{field.name: getattr(samples, field.name) for field in fields(Unlabelled)})
 
 
 def bands(n, seed, noise=0.05, side=16):

@@ -27,6 +27,15 @@ EVERY_KIND = [
 ]
 
 
+def on_small_encoders(encoders):
+    """The methods that take encoders by default."""
+    one = {"model": encoders["whisper.model"]}
+    return [
+        *({"method": name, "features": encoders} for name in ("auto", "auto-session", "fusion")),
+        *({"method": name, "features": one} for name in ("probe", "self-training", "label-spreading")),
+    ]
+
+
 def small_study(manifest, methods=("acoustic-svm",), trials=1, protocol=None, **sections):
     return {
         "name": "small",

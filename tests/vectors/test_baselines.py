@@ -23,7 +23,7 @@ X, NEW = (voices(36, 1, seed=seed).iloc[:, 2:].to_numpy() for seed in (0, 1))
 
 def as_samples(values, labels):
     index = np.arange(len(values))
-    return Labelled(values.__getitem__, index, index, index, index, index, labels, index)
+    return Labelled(values.__getitem__, index, index, index, index, index, 0 * index, labels, index)
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,8 @@ def run(
     study: Annotated[Path, typer.Argument(help="A study (.yaml), or a manifest or table for the default study.")],
     out: Annotated[Path | None, typer.Option(help="The output folder. Default: runs/NAME.")] = None,
     manifest: Annotated[Path | None, typer.Option(help="Run the study on this corpus, in place of its own.")] = None,
+    method: Annotated[list[str] | None, typer.Option(help="Run only this method. Repeat it for more.")] = None,
+    register: Annotated[bool, typer.Option("--register", help="Register the final models in MLflow.")] = False,
     workers: Workers = None,
     address: Annotated[str | None, typer.Option(help="A Ray cluster to join. Default: a private one.")] = None,
     tracking_uri: Annotated[
@@ -67,13 +69,49 @@ def run(
     from voxtune.cli.display import show_plan, show_results
 
     if dry_run:
-        show_plan(study, out, manifest)
+        show_plan(study, out, manifest, method or ())
         return
     with _resumable():
         results = voxtune.run(
-            study, out, manifest=manifest, workers=workers, address=address, tracking_uri=tracking_uri, refresh=refresh
+            study,
+            out,
+            manifest=manifest,
+            methods=method or (),
+            register=register,
+            workers=workers,
+            address=address,
+            tracking_uri=tracking_uri,
+            refresh=refresh,
         )
     raise typer.Exit(show_results(results))
+
+
+@app.command()
+def predict(
+    model: Annotated[str, typer.Argument(help="A model's folder, or an MLflow URI such as models:/NAME/1.")],
+    inputs: Annotated[list[Path], typer.Argument(help="Audio files, folders of them, manifests or tables.")],
+    by: Annotated[str | None, typer.Option(help="speaker or session: a row for each, not per recording.")] = None,
+    prevalence: Annotated[
+        list[str] | None, typer.Option(help="The positive class's share of your population, or CLASS=SHARE.")
+    ] = None,
+    any_rate: Annotated[bool, typer.Option("--any-rate", help="Also take audio below the model's bandwidth.")] = False,
+    tracking_uri: Annotated[str | None, typer.Option(help="The store of a URI. Default: MLFLOW_TRACKING_URI.")] = None,
+) -> None:
+    """Classify recordings or rows with a final model, as CSV. A research tool, not a medical device."""
+    from voxtune.cli.spreadsheet import print_csv
+
+    shares = _shares(prevalence or [])
+    print_csv(voxtune.predict(model, inputs, by=by, prevalence=shares, any_rate=any_rate, tracking_uri=tracking_uri))
+
+
+def _shares(given: list[str]) -> float | dict[str, float] | None:
+    try:
+        shares = {name: float(share) for name, _, share in (text.rpartition("=") for text in given)}
+    except ValueError as error:
+        raise voxtune.InputError(f"--prevalence takes a share such as 0.05, or CLASS=0.05 ({error})") from error
+    if len(shares) < len(given):
+        raise voxtune.InputError("--prevalence is given twice for one class")
+    return shares[""] if [*shares] == [""] else shares or None
 
 
 @app.command("import")

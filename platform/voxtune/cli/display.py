@@ -1,6 +1,7 @@
 """Tables for the terminal."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -35,8 +36,8 @@ def show_results(results: Results) -> int:
     return 1 if failures else 0
 
 
-def show_plan(source: Path, out: Path | None, manifest: Path | None) -> None:
-    study, options = load_study(source, manifest), Options(out)
+def show_plan(source: Path, out: Path | None, manifest: Path | None, methods: Sequence[str]) -> None:
+    study, options = load_study(source, manifest, methods), Options(out)
     standing = dry_run(study, options)
     cells = standing.table()
     cells["budget"] = cells["budget"].mask(cells["final_model"], "final model")

@@ -6,25 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-import soxr
 
-from voxtune.arrays import Floats
 from voxtune.data.cache import Cache
+from voxtune.data.waveform import Waveform
 from voxtune.errors import InputError
 from voxtune.hashing import code_of, digest
-
-
-@dataclass(frozen=True)
-class Waveform:
-    """Mono audio: `samples` (n,) at `rate_hz`."""
-
-    samples: Floats
-    rate_hz: int
-
-    def resampled(self, rate_hz: int) -> "Waveform":
-        if rate_hz == self.rate_hz:
-            return self
-        return Waveform(soxr.resample(self.samples, self.rate_hz, rate_hz), rate_hz)
 
 
 @dataclass(frozen=True)

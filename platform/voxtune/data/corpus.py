@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from voxtune.arrays import Floats, Ints
+from voxtune.arrays import Floats, Ints, Mask
 from voxtune.data import bandwidth
 from voxtune.errors import InputError, suggest
 
@@ -28,17 +28,19 @@ class TableFeatures:
 class Corpus:
     """The recordings that a dataset uses, or a table's rows, with the `n_scored` scored ones first.
 
-    `recordings` has the known metadata columns, `item`, the file's `row`, `content_hash` and `seconds`;
-    and for audio, AudioInfo's other fields.
+    The first `n_alike` match the `labelled` filter. `recordings` has the known metadata columns, `item`, the
+    file's `row`, `content_hash` and `seconds`; and for audio, the `file` and AudioInfo's other fields.
     """
 
     path: Path  # of the manifest or table
     recordings: pd.DataFrame
     n_scored: int
+    n_alike: int
     classes: tuple[str, ...]
     lowest_rate_hz: int  # 0 for a table
     left_out: Sequence[tuple[str, str]] = ()  # the speaker and content hash of the file's other rows
     table: TableFeatures | None = None
+    tested: Mask | None = None  # (n,) in a cross-corpus test, the rows of the other corpus
 
     @property
     def band_rate_hz(self) -> int:
@@ -61,6 +63,12 @@ class Corpus:
     @cached_property
     def sessions(self) -> Ints:
         return sessions_of(self.recordings)
+
+    @cached_property
+    def tasks(self) -> Ints:
+        """(n,) a number for each recording's task. Without that column, there is one."""
+        names = self.recordings.reindex(columns=["task"], fill_value="")["task"]
+        return pd.factorize(names.str.casefold(), sort=True)[0]
 
     @cached_property
     def contents(self) -> Ints:

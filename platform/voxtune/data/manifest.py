@@ -41,10 +41,11 @@ def load_manifest(
     sample_rate_hz: int | None,
     cache: Cache,
     sheet: str | None = None,
+    label_map: Mapping[str, str] = {},
 ) -> Corpus:
     """Read a manifest, select its rows and check every selected file."""
     table = read_manifest(manifest, columns, sheet)
-    chosen = select(manifest, table, labelled, unlabelled, order="path")
+    chosen = select(manifest, table, labelled, unlabelled, label_map, order="path")
     rows = chosen.rows.rename(columns={"path": "item"})
     found = _describe_all(rows["item"], manifest, cache)
     is_table = all(isinstance(error, str) for error in found) and len({*table} - {*KNOWN}) > _FEW_COLUMNS
@@ -58,12 +59,13 @@ def load_manifest(
     )
     recordings = rows.join(pd.DataFrame(asdict(info) for info in found if isinstance(info, AudioInfo)))
     recordings = recordings.rename(columns={"audio_hash": "content_hash"})
+    recordings["file"] = [str(manifest.parent / item) for item in rows["item"]]
     lowest = bandwidth.lowest_rate_hz(recordings, sample_rate_hz, str(manifest))
     # A row that the study leaves out may still show that two speaker ids are one person.
     rest = table.drop(index=pd.Index(rows["row"]))
     others = zip(rest["speaker"], _describe_all(rest["path"], manifest, cache), strict=True)
     left_out = [(speaker, info.audio_hash) for speaker, info in others if isinstance(info, AudioInfo)]
-    return Corpus(manifest, recordings, chosen.n_scored, chosen.classes, lowest, left_out)
+    return Corpus(manifest, recordings, chosen.n_scored, chosen.n_alike, chosen.classes, lowest, left_out)
 
 
 def _path_problems(table: pd.DataFrame) -> list[tuple[int, str]]:

@@ -33,13 +33,13 @@ def read_described(path: Path, required: Sequence[str], columns: Mapping[str, st
             raise InputError(f"{path} has no {name!r} column (it has {some(list(table.columns), 12)}). {_advice(name)}")
     for name in {"speaker", "session", "label"} & set(table.columns):
         table[name] = table[name].map(tidied)
-    table["label"] = _one_spelling(table["label"])
+    table["label"] = one_spelling(table["label"])
     return replace(read, cells=table)
 
 
 def check_rows(path: Path, table: pd.DataFrame, further: Sequence[tuple[int, str]] = ()) -> None:
     """Refuse rows whose speaker or label is in doubt, along with the caller's own problems."""
-    problems = [*further, *_row_problems(table), *_lookalikes(table)]
+    problems = [*further, *row_problems(table)]
     refuse([f"{path} row {row}: {problem}" for row, problem in sorted(problems)])
 
 
@@ -47,9 +47,9 @@ def _advice(name: str) -> str:
     return f"Add one, or name it in a study: `columns: {{{name}: HEADER}}`."
 
 
-def _row_problems(table: pd.DataFrame) -> list[tuple[int, str]]:
-    problems = []
-    for row, (speaker, label) in zip(table.index, table[["speaker", "label"]].to_numpy(), strict=True):
+def row_problems(table: pd.DataFrame) -> list[tuple[int, str]]:
+    problems = _lookalikes(table)
+    for row, speaker, label in table.reindex(columns=["speaker", "label"], fill_value="").itertuples():
         if not speaker:
             problems.append((row, "the speaker is empty; folds keep speakers apart, so each row needs one"))
         if label.casefold() in MISSING_MARKS:
@@ -69,7 +69,7 @@ def _lookalikes(table: pd.DataFrame) -> list[tuple[int, str]]:
     return problems
 
 
-def _one_spelling(labels: "pd.Series[str]") -> "pd.Series[str]":
+def one_spelling(labels: "pd.Series[str]") -> "pd.Series[str]":
     """`Healthy` and `healthy` are one class, under its commonest spelling."""
     counts = Counter(labels)
     commonest = {text.casefold(): text for text in sorted(counts, key=lambda text: (counts[text], text))}

@@ -1,6 +1,6 @@
 """Cells of text as numbers, however a spreadsheet has spelt them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ import pyarrow as pa
 
 from voxtune.arrays import Floats, Mask
 from voxtune.data.metadata import MISSING_MARKS
+from voxtune.data.sheets import column_name
+from voxtune.errors import refuse
 
 _EMPTY = sorted({"", ".", "<na>", "none", "--undefined--", *MISSING_MARKS})  # `.` is SPSS's, the last Praat's
 _LARGEST = 1e100  # squares and their sums stay finite
@@ -50,6 +52,15 @@ def read_numbers(cells: pd.DataFrame, doubt_points: bool = False) -> Numbers:
     values = np.where(np.abs(values) < _LARGEST, values + 0.0, np.nan)  # -0.0 and 0.0 must hash alike
     arrays = (values, np.isnan(values) & ~is_empty, is_ambiguous)
     return Numbers(*(array.reshape(cells.shape[::-1]).T for array in arrays))
+
+
+def numbers_in(rows: pd.DataFrame, names: Sequence[str], where: str = "", doubt_points: bool = False) -> Floats:
+    """(rows, names) from the columns with these headers, or an error that names each bad cell."""
+    headers = {column_name(name): name for name in names}
+    cells = rows[list(headers)].astype("str").apply(lambda column: column.str.strip())
+    numbers = read_numbers(cells, doubt_points)
+    refuse([f"{where}row {row}: {problem}" for row, problem in numbers.problems(cells, headers)])
+    return numbers.values
 
 
 def _read(cells: "pd.Series[str]", doubt_points: bool) -> tuple[Floats, Mask]:

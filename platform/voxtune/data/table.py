@@ -28,6 +28,7 @@ def load_table(
     ignore: Sequence[str] = (),
     keep: Sequence[str] = (),
     sheet: str | None = None,
+    label_map: Mapping[str, str] = {},
 ) -> Corpus:
     """Read a table, choose its feature columns and select its rows."""
     read = read_described(path, ("speaker", "label"), columns, sheet)
@@ -45,7 +46,7 @@ def load_table(
     values, names = features.numbers.values, [read.headers[name] for name in features.cells.columns]
     order = np.lexsort([pd.factorize(table["label"], sort=True)[0], *values.T[::-1]])
     is_blank = np.isnan(values).all(axis=1) & (table["label"] == "").to_numpy()  # it would only skew the pool
-    chosen = select(path, table.iloc[order[~is_blank[order]]], labelled, unlabelled, order="speaker")
+    chosen = select(path, table.iloc[order[~is_blank[order]]], labelled, unlabelled, label_map, order="speaker")
     rows = pd.Index(chosen.rows["row"])
     places, rest, hashes = (
         table.index.get_indexer(rows),
@@ -56,7 +57,7 @@ def load_table(
     recordings = recordings.assign(item=places.astype(str), content_hash=hashes.to_numpy()[places], seconds=0.0)
     others = list(zip(table["speaker"][rest], hashes[rest], strict=True))
     own = TableFeatures(names, values[places], features.left_out)
-    corpus = Corpus(path, recordings, chosen.n_scored, chosen.classes, 0, others, own)
+    corpus = Corpus(path, recordings, chosen.n_scored, chosen.n_alike, chosen.classes, 0, others, own)
     refuse_labels(corpus, own, keep)
     return corpus
 

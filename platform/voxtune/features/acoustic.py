@@ -2,17 +2,14 @@
 
 import functools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import fft
 
 from voxtune.arrays import Array, Floats
+from voxtune.data.waveform import Waveform
 from voxtune.features.representation import FromAudio, frames_of, hann
 from voxtune.features.voicing import LOWEST_PITCH_HZ, cepstral_peak_prominence_db, periodicity
-
-if TYPE_CHECKING:
-    from voxtune.data.audio import Waveform
 
 _HIGHEST_RATE_HZ = 16_000
 _HOP_SECONDS = 0.01
@@ -32,12 +29,12 @@ class AcousticStatistics(FromAudio):
     Frames far quieter than the loudest are left out, and nothing depends on the gain.
     """
 
-    def extract(self, waveform: "Waveform") -> Array:
+    def extract(self, waveform: Waveform) -> Array:
         waveform = waveform.resampled(min(waveform.rate_hz, _HIGHEST_RATE_HZ))
         return np.concatenate([*_spectrum(waveform), *_voice(waveform)], dtype=np.float32)[None]
 
 
-def _spectrum(waveform: "Waveform") -> list[Floats]:
+def _spectrum(waveform: Waveform) -> list[Floats]:
     power, level_db, _ = _active_spectra(waveform, _SPECTRUM_SECONDS)
     filters = _mel_filters(waveform.rate_hz, 2 * (power.shape[1] - 1))
     log_mel = 10 * np.log10(power @ filters.T) - level_db.mean()
@@ -45,7 +42,7 @@ def _spectrum(waveform: "Waveform") -> list[Floats]:
     return [both.mean(axis=0), _log(both.std(axis=0)), _log(_steps(both).mean(axis=0))]
 
 
-def _voice(waveform: "Waveform") -> list[Floats]:
+def _voice(waveform: Waveform) -> list[Floats]:
     power, level_db, window = _active_spectra(waveform, _VOICE_SECONDS)
     voice = periodicity(power, window, waveform.rate_hz)
     voiced = voice.strength >= min(_VOICED_STRENGTH, float(voice.strength.max()))
@@ -58,7 +55,7 @@ def _voice(waveform: "Waveform") -> list[Floats]:
     return [*map(_summary, contours), voiced.mean(keepdims=True)]
 
 
-def _active_spectra(waveform: "Waveform", seconds: float) -> tuple[Floats, Floats, Floats]:
+def _active_spectra(waveform: Waveform, seconds: float) -> tuple[Floats, Floats, Floats]:
     """The loud frames' power spectra (frames, bins) and levels (frames,), and the window."""
     window = hann(round(seconds * waveform.rate_hz))
     frames = frames_of(waveform.samples, len(window), round(_HOP_SECONDS * waveform.rate_hz))

@@ -6,9 +6,9 @@ import pandas as pd
 
 from voxtune.arrays import Floats
 from voxtune.data.corpus import Corpus
-from voxtune.data.numbers import read_numbers
+from voxtune.data.numbers import numbers_in
 from voxtune.data.sheets import column_name
-from voxtune.errors import refuse, some
+from voxtune.errors import some
 from voxtune.features.representation import FromColumns
 
 TABLE = "table"  # in place of an input's name
@@ -24,12 +24,11 @@ class TableColumns(FromColumns):
         missing = [repr(name) for name in self.names if column_name(name) not in rows]
         return f"they lack the column {some(missing)}" if missing else None
 
+    def columns_in(self, rows: pd.DataFrame) -> list[str]:
+        return list(self.names)
+
     def encode(self, rows: pd.DataFrame) -> Floats:
-        headers = {column_name(name): name for name in self.names}
-        cells = rows[list(headers)].astype("str").apply(lambda column: column.str.strip())
-        numbers = read_numbers(cells)
-        refuse([f"row {row}: {problem}" for row, problem in numbers.problems(cells, headers)])
-        return numbers.values
+        return numbers_in(rows, self.names)
 
 
 def encoded(corpus: Corpus, n_recordings: int, representation: FromColumns) -> Floats:

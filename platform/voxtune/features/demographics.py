@@ -27,8 +27,10 @@ class Demographics(FromColumns):
     """[age in years, sex as a number], with NaN where unknown."""
 
     def unavailable(self, rows: "pd.DataFrame") -> str | None:
-        known = any((rows[name] != "").any() for name in ("age", "sex") if name in rows)
-        return None if known else "the data gives neither age nor sex"
+        return None if self.columns_in(rows) else "the data gives neither age nor sex"
+
+    def columns_in(self, rows: "pd.DataFrame") -> list[str]:
+        return [name for name in super().columns_in(rows) if name != "task"]
 
     def encode(self, rows: "pd.DataFrame") -> Floats:
         cells = rows.reindex(columns=["age", "sex"], fill_value="").itertuples()

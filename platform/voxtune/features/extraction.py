@@ -1,95 +1,124 @@
 """Computing a corpus's features once, into the cache."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from pathlib import Path
 
-from voxtune.arrays import Array
+import numpy as np
+
+from voxtune.arrays import Array, Ints
 from voxtune.data import audio
 from voxtune.data.cache import Cache
 from voxtune.data.corpus import Corpus
 from voxtune.errors import InputError, VoxtuneError
 from voxtune.features.columns import encoded
-from voxtune.features.representation import FromAudio, FromColumns, Representation, Segmented
-from voxtune.features.table import FeatureTable
-from voxtune.hashing import Code, code_of, digest
+from voxtune.features.encoder import Encoder
+from voxtune.features.hub import identity_of, weights_of
+from voxtune.features.representation import FromColumns, Representation, Segmented
+from voxtune.features.table import Edited, FeatureTable
+from voxtune.features.views import Edits, Views, code_behind, columns_of, edits_of, encoders_in, joined, views_in
+from voxtune.features.workers import Batch, Workers
+from voxtune.hashing import digest
 from voxtune.progress import Progress
 from voxtune.protocol.units import SegmentGrid
 
-_BATCH_SECONDS = 60.0
+_BATCH_SECONDS = 30.0
+_GPU_BATCH_SECONDS = 1200.0  # Ray starts a new process for each batch that holds a GPU
+_EDITED_PER_TASK, _MOST_EDITED = 40, 80
 
 
 @dataclass(frozen=True)
-class Batch:
-    """Files' bytes, so that a worker needs no access to the driver's disk."""
+class Extraction:
+    cache: Cache
+    workers: Workers = field(default_factory=Workers)
+    progress: Progress = field(default_factory=lambda: Progress(shown=False))
 
-    representation: FromAudio
-    band_rate_hz: int
-    contents: dict[str, bytes]  # by cache key
+    def table(
+        self,
+        corpus: Corpus,
+        n_recordings: int,
+        representation: Representation,
+        grid: SegmentGrid,
+        others: Sequence[Representation] = (),
+    ) -> FeatureTable:
+        """The features of the corpus's first `n_recordings`. An encoder runs deep enough for the `others` too."""
+        seconds = corpus.recordings["seconds"].to_numpy()[:n_recordings]
+        if isinstance(representation, FromColumns):
+            values = encoded(corpus, n_recordings, representation)
+            return FeatureTable.of(representation, list(values[:, None]), seconds, grid)
 
-    def __call__(self) -> dict[str, Array]:
-        return {
-            key: self.representation.extract(audio.decode(content).resampled(self.band_rate_hz))
-            for key, content in self.contents.items()
-        }
+        def columns(rows: Ints, edits: Edits | None) -> list[tuple[Array, ...]]:
+            by_view = [
+                [columns_of(view, array) for array in self._of_view(corpus, rows, _deepest(view, others), edits)]
+                for view in views_in(representation)
+            ]
+            return list(zip(*by_view, strict=True))
+
+        plain = columns(np.arange(n_recordings), None)
+        table = FeatureTable.of(representation, list(map(joined, plain)), seconds, grid)
+        table = replace(table, widths=tuple(array.shape[-1] for array in plain[0]))
+        if (edits := edits_of(representation)) is None:
+            return table
+        rows = _to_edit(corpus)
+        return replace(table, edited=Edited(rows, np.stack([joined(own)[:, 0] for own in columns(rows, edits)])))
+
+    def _of_view(self, corpus: Corpus, rows: Ints, view: Representation, edits: Edits | None) -> list[Array]:
+        if isinstance(view, Segmented):  # segments of every length are sliced from the same frames
+            view = replace(view, segment_seconds=0.0)
+        encoder = view if isinstance(view, Encoder) else None
+        recipe = identity_of(encoder) if encoder else digest(repr(view), asdict(code_behind(view)))
+        editing = edits and [repr(edits), asdict(code_behind(Views((), edits)))]
+        hashes = corpus.recordings["content_hash"].iloc[rows]
+        keys = [digest(recipe, editing, corpus.band_rate_hz, content_hash) for content_hash in hashes]
+        found = {key: entry["features"] for key in set(keys) if (entry := self.cache.get(key))}
+        if encoder:  # a pass to a deeper layer serves as well
+            found = {key: array for key, array in found.items() if array.shape[-2] > encoder.layer}
+        if missing := {key: row for key, row in zip(keys, rows.tolist(), strict=True) if key not in found}:
+            on_gpu = bool(encoder) and self.workers.has_gpu
+            weights = self.workers.share(weights_of(encoder, self.cache)) if encoder else None
+            batch = partial(Batch, view, recipe, weights, on_gpu, edits, corpus.band_rate_hz)
+            # Each edited copy costs a pass of its own.
+            seconds = _GPU_BATCH_SECONDS if on_gpu else _BATCH_SECONDS / (5 if edits else 1)
+            title = f"Extracting {type(view).__name__}{' of edited copies' * bool(edits)}"
+            with self.progress.step(title, len(missing), "recordings") as step:
+                for extracted in self.workers.run(_batches(corpus, missing, batch, seconds), on_gpu):
+                    for key, array in extracted.items():
+                        self.cache.put(key, {"features": array})
+                    found |= extracted
+                    step.advance(len(extracted))
+        return [found[key] for key in keys]
 
 
-Runner = Callable[[Iterable[Batch]], Iterable[dict[str, Array]]]
+def _deepest(view: Representation, others: Sequence[Representation]) -> Representation:
+    if not isinstance(view, Encoder):
+        return view
+    encoders = [view, *(encoder for other in others for encoder in encoders_in(other).values())]
+    return replace(view, layer=max(e.layer for e in encoders if (type(e), e.model) == (type(view), view.model)))
 
 
-def code_behind(representation: Representation) -> Code:
-    module = type(representation).__module__
-    decoding = [audio.__name__] if isinstance(representation, FromAudio) else []
-    package = "voxtune.features" if module.startswith("voxtune.") else module.partition(".")[0]
-    return code_of(module, FeatureTable.__module__, *decoding, within=(package,))
+def _to_edit(corpus: Corpus) -> Ints:
+    """Drawn by place alone, so that no recording's sound or label decides whether another is drawn."""
+    count = min(_MOST_EDITED, _EDITED_PER_TASK * len(np.unique(corpus.tasks[: corpus.n_alike])))
+    return np.sort(np.random.default_rng(0).permutation(corpus.n_alike)[:count])
 
 
-def build_table(
-    corpus: Corpus,
-    n_recordings: int,
-    representation: Representation,
-    grid: SegmentGrid,
-    cache: Cache,
-    run: Runner,
-    progress: Progress,
-) -> FeatureTable:
-    """The features of the corpus's first `n_recordings`. `run` computes the batches that the cache lacks."""
-    rows = corpus.recordings.iloc[:n_recordings]
-    if isinstance(representation, FromColumns):
-        features = list(encoded(corpus, n_recordings, representation)[:, None])
-    else:
-        assert isinstance(representation, FromAudio)
-        # Segments of every length are sliced from the same frames.
-        unsliced = (
-            replace(representation, segment_seconds=0.0) if isinstance(representation, Segmented) else representation
-        )
-        recipe = digest(repr(unsliced), asdict(code_behind(representation)), corpus.band_rate_hz)
-        keys = [digest(recipe, content_hash) for content_hash in rows["content_hash"]]
-        found = {key: entry["features"] for key in set(keys) if (entry := cache.get(key))}
-        missing = {key: row for row, key in enumerate(keys) if key not in found}
-        with progress.step(f"Extracting {type(representation).__name__}", len(missing), "recordings") as step:
-            for extracted in run(_batches(corpus, missing, representation)):
-                for key, array in extracted.items():
-                    cache.put(key, {"features": array})
-                found |= extracted
-                step.advance(len(extracted))
-        features = [found[key] for key in keys]
-    return FeatureTable.of(representation, features, rows["seconds"].to_numpy(), grid)
-
-
-def _batches(corpus: Corpus, missing: dict[str, int], representation: FromAudio) -> Iterator[Batch]:
-    files: Sequence[tuple[str, str, float]] = corpus.recordings[["item", "file_hash", "seconds"]].to_numpy().tolist()
+def _batches(
+    corpus: Corpus, missing: dict[str, int], batch: Callable[[dict[str, bytes]], Batch], most_seconds: float
+) -> Iterator[Batch]:
+    files: Sequence[tuple[str, str, float]] = corpus.recordings[["file", "file_hash", "seconds"]].to_numpy().tolist()
     contents, total_seconds = {}, 0.0
     for key, row in missing.items():
-        item, file_hash, seconds = files[row]
+        file, file_hash, seconds = files[row]
         try:
-            contents[key] = audio.read_bytes(corpus.path.parent / item)
+            contents[key] = audio.read_bytes(Path(file))
         except InputError as error:
-            raise InputError(f"{corpus.path}: {item} {error}") from error
+            raise InputError(f"{file} {error}") from error
         if digest(contents[key]) != file_hash:
-            raise VoxtuneError(f"{item} changed while the study was running; run it again")
+            raise VoxtuneError(f"{file} changed while the study was running; run it again")
         total_seconds += seconds
-        if total_seconds >= _BATCH_SECONDS:
-            yield Batch(representation, corpus.band_rate_hz, contents)
+        if total_seconds >= most_seconds:
+            yield batch(contents)
             contents, total_seconds = {}, 0.0
     if contents:
-        yield Batch(representation, corpus.band_rate_hz, contents)
+        yield batch(contents)

@@ -8,12 +8,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from voxtune.arrays import Array, Floats
+from voxtune.data.waveform import Waveform
 from voxtune.protocol.units import SegmentGrid
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from voxtune.data.audio import Waveform
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class FromAudio(Representation, ABC):
     """One vector per recording, computed from its audio alone."""
 
     @abstractmethod
-    def extract(self, waveform: "Waveform") -> Array:
+    def extract(self, waveform: Waveform) -> Array:
         """(1, width) from audio that is already limited to the corpus's bandwidth."""
 
 
@@ -60,6 +59,10 @@ class FromColumns(Representation, ABC):
     @abstractmethod
     def unavailable(self, rows: "pd.DataFrame") -> str | None:
         """Why these rows cannot be represented, if they cannot."""
+
+    def columns_in(self, rows: "pd.DataFrame") -> list[str]:
+        """The columns that a model fitted on these rows is to be given."""
+        return [name for name in ("task", "sex", "age") if name in rows and (rows[name] != "").any()]
 
     @abstractmethod
     def encode(self, rows: "pd.DataFrame") -> Floats:

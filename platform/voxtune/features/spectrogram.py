@@ -2,16 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy import fft
 
 from voxtune.arrays import Array, Floats
+from voxtune.data.waveform import Waveform
 from voxtune.features.representation import Segmented, frames_of, hann
-
-if TYPE_CHECKING:
-    from voxtune.data.audio import Waveform
 
 LEVELS = 255
 _SCALES = ("linear", "mel", "mfcc")
@@ -52,7 +50,7 @@ class Spectrogram(Segmented):
     def frames_per_second(self) -> float:
         return self.rate_hz / self.hop
 
-    def extract(self, waveform: "Waveform") -> Array:
+    def extract(self, waveform: Waveform) -> Array:
         samples = np.pad(waveform.resampled(self.rate_hz).samples, self.window // 2)
         spectra = np.abs(fft.rfft(frames_of(samples, self.window, self.hop) * hann(self.window)))
         magnitude = spectra[:, : self.window // 2] if self.scale == "linear" else self._in_bands(spectra)

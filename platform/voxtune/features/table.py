@@ -13,6 +13,18 @@ from voxtune.protocol.units import WHOLE, SegmentGrid, Units, expand
 
 
 @dataclass(frozen=True)
+class Edited:
+    """The features of some recordings' edited copies."""
+
+    recording: Ints  # (n,)
+    values: Array  # (n, copies, width)
+
+    def among(self, recordings: Ints) -> "Edited":
+        kept = np.isin(self.recording, recordings)
+        return Edited(self.recording[kept], self.values[kept])
+
+
+@dataclass(frozen=True)
 class FeatureTable:
     """Every recording's rows, end to end, and where each sample starts among them.
 
@@ -26,6 +38,8 @@ class FeatureTable:
     ids: Ints  # (samples,) equal wherever the content is
     first: Ints  # (recordings,) a sample
     counts: Ints  # (recordings,)
+    widths: tuple[int, ...] = ()  # of each view
+    edited: Edited | None = None
 
     @classmethod
     def of(

@@ -1,32 +1,30 @@
-"""A final model on disk: the classifier's own files, and a card that says how to feed it."""
+"""A final model on disk: the classifier's files, its encoders, its user's code, and a card on how to feed it."""
 
 import json
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
+from safetensors.numpy import save_file
 
-from voxtune.arrays import Array, Floats, Ints
-from voxtune.data import audio
-from voxtune.data.corpus import sessions_of
-from voxtune.data.sheets import column_name, tidied
+from voxtune import sources
+from voxtune.arrays import Arrays
 from voxtune.errors import InputError
 from voxtune.features.columns import TABLE, TableColumns
-from voxtune.features.representation import FromAudio, FromColumns, Representation
-from voxtune.features.table import FeatureTable
-from voxtune.method import handing
-from voxtune.method.discovery import load_input, load_method
-from voxtune.protocol.units import WHOLE, SegmentGrid, Units
+from voxtune.features.representation import Representation
+from voxtune.features.views import with_settings
+from voxtune.files import replacing
+from voxtune.method.base import Method
+from voxtune.method.discovery import Inputs, load_features, load_method
 
 FORMAT = 1
 DATA = "data/voxtune"  # where MLflow's own files point
-_CARD = "model.json"
-_CLASSIFIER = "classifier"
+CARD = "model.json"
+CLASSIFIER = "classifier"
+_CODE = "code"
 
 
 @dataclass(frozen=True)
@@ -40,100 +38,56 @@ class ModelCard:
     keeps_training_rows: bool
     libraries: dict[str, str]
     note: str
-    input: str | None = None
+    input: Inputs | None = None
+    reads: list[str] = field(default_factory=list)  # the columns that it takes in place of audio
+    per_session: bool = False
+    positive: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)  # the study's names for its file's headers
     format: int = FORMAT
 
     @classmethod
     def read(cls, data: Path) -> "ModelCard":
-        content = json.loads((data / _CARD).read_text())
-        if content["format"] > FORMAT:
-            raise InputError(f"{data} is a model of format {content['format']}; upgrade voxtune to open it")
-        return cls(**content)
+        try:
+            content = json.loads((data / CARD).read_text())
+            if content["format"] > FORMAT:
+                raise InputError(f"{data} is a model of format {content['format']}; upgrade voxtune to open it")
+            return cls(**content)
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{data / CARD} is damaged; copy the model again") from error
+
+    def write(self, data: Path) -> None:
+        with replacing(data / CARD) as path:
+            path.write_text(json.dumps(asdict(self), indent=2))
 
 
-def write_model(folder: Path, card: ModelCard, files: Mapping[str, bytes]) -> None:
+def write_model(
+    folder: Path, card: ModelCard, files: Mapping[str, bytes], encoders: Mapping[int, Arrays], code: sources.Files
+) -> None:
     """Replace whatever `folder` holds. `files` are the classifier's, by relative path."""
     shutil.rmtree(folder, ignore_errors=True)
     (folder / DATA).parent.mkdir(parents=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         data = Path(scratch, DATA)
-        (data / _CLASSIFIER).mkdir(parents=True)
-        for name, content in files.items():
-            (data / _CLASSIFIER / name).parent.mkdir(parents=True, exist_ok=True)
-            (data / _CLASSIFIER / name).write_bytes(content)
-        (data / _CARD).write_text(json.dumps(asdict(card), indent=2))
+        (data / CLASSIFIER).mkdir(parents=True)
+        for part, contents in ((CLASSIFIER, files), (_CODE, code)):
+            for name, content in contents.items():
+                (data / part / name).parent.mkdir(parents=True, exist_ok=True)
+                (data / part / name).write_bytes(content)
+        for place, weights in encoders.items():
+            save_file(dict(weights), encoder_file(data, place))
+        card.write(data)
         data.rename(folder / DATA)
 
 
-class FinalModel:
-    """Classifies new recordings exactly as the study's test recordings were."""
-
-    def __init__(self, data: Path) -> None:
-        self.card = ModelCard.read(data)
-        method = load_method(self.card.method)
-        self._features, self._per_session = _features_of(self.card, method.features), method.per_session
-        self._classifier = method.classifier.load(data / _CLASSIFIER)
-
-    def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """`predicted` and `p_<class>` for each row: a `path` to audio, or the columns that the method reads."""
-        rows = pd.DataFrame(rows)  # MLflow passes on a dict or a list as it is
-        if rows.empty:
-            raise InputError("there are no rows to classify")
-        named = rows.rename(columns=lambda header: column_name(str(header)))
-        if named.columns.has_duplicates:
-            raise InputError(f"two columns are named {named.columns[named.columns.duplicated()][0]!r}; rename one")
-        sessions = self._sessions(named)
-        if isinstance(self._features, FromColumns):
-            named = named.astype(object).fillna("")
-            if reason := self._features.unavailable(named):
-                raise InputError(f"this model cannot classify these rows: {reason}")
-            probabilities = self._classify(list(self._features.encode(named)[:, None]), [0.0] * len(rows), sessions)
-        elif "path" in named:
-            probabilities = np.empty((len(rows), len(self.card.classes)))
-            for own in pd.Series(sessions).groupby(sessions).indices.values():
-                features, seconds = zip(*(self._extract(Path(path)) for path in named["path"].iloc[own]), strict=True)
-                probabilities[own] = self._classify(features, seconds, sessions[own])
-        else:
-            raise InputError("this model takes audio: give a `path` column")
-        classes = np.array(self.card.classes)
-        table = pd.DataFrame(probabilities, index=rows.index, columns=[f"p_{name}" for name in classes])
-        table.insert(0, "predicted", classes[probabilities.argmax(axis=1)])
-        return table
-
-    def _sessions(self, rows: pd.DataFrame) -> Ints:
-        if not self._per_session:
-            return np.arange(len(rows))
-        keys = rows.reindex(columns=["speaker", "session"]).reset_index(drop=True).astype("str").fillna("").map(tidied)
-        if (keys["speaker"] == "").any():
-            raise InputError("this model classifies whole sessions: give each row a `speaker`, and a `session` if any")
-        return sessions_of(keys)
-
-    def _extract(self, path: Path) -> tuple[Array, float]:
-        """A file's features, and its seconds."""
-        assert isinstance(self._features, FromAudio)
-        try:
-            waveform = audio.decode(path.read_bytes())
-            if waveform.rate_hz < self.card.band_rate_hz:
-                raise InputError(
-                    f"is sampled at {waveform.rate_hz} Hz; the model needs {self.card.band_rate_hz} or more"
-                )
-        except OSError as error:
-            raise InputError(f"{path} cannot be read ({error.strerror})") from error
-        except InputError as error:
-            raise InputError(f"{path} {error}") from error
-        features = self._features.extract(waveform.resampled(self.card.band_rate_hz))
-        return features, len(waveform.samples) / waveform.rate_hz
-
-    def _classify(self, features: Sequence[Array], seconds: Sequence[float], sessions: Ints) -> Floats:
-        table = FeatureTable.of(self._features, features, np.array(seconds), SegmentGrid(**self.card.grid))
-        index = np.arange(len(features))
-        units = Units(index, np.full(len(index), WHOLE), index, index, sessions)
-        samples = handing.as_unlabelled(table, units, self._per_session).inputs()
-        probabilities = handing.predict(self._classifier, samples, len(self.card.classes))
-        return handing.per_recording(samples.recording, probabilities)[1]
+def encoder_file(data: Path, place: int) -> Path:
+    return data / f"encoder-{place}.safetensors"
 
 
-def _features_of(card: ModelCard, of_method: Representation) -> Representation:
+def method_and_features(data: Path, card: ModelCard) -> tuple[type[Method], Representation]:
+    """This runs the user's own source, if the model holds any that is not installed."""
+    code = data / _CODE
+    sources.provide({path.relative_to(code).as_posix(): path.read_bytes() for path in code.rglob("*.py")})
+    method = load_method(card.method)
     if card.input == TABLE:
-        return TableColumns(tuple(card.features["names"]))
-    return replace(of_method if card.input is None else load_input(card.input), **card.features)
+        return method, TableColumns(tuple(card.features["names"]))
+    return method, with_settings(load_features(method, card.input), card.features)

@@ -8,6 +8,7 @@ from typing import ClassVar, Literal, Self
 
 from voxtune.arrays import Arrays, Floats
 from voxtune.features.representation import Representation
+from voxtune.features.table import Edited
 from voxtune.method.epochs import Epochs
 from voxtune.method.samples import Labelled, Samples, Unlabelled
 from voxtune.method.space import Params, Space
@@ -42,6 +43,8 @@ class Context:
     gpus: float = 0.0  # the share of a card that it holds
     threads: int = 1
     features: Representation | None = None  # with this fit's settings
+    widths: tuple[int, ...] = ()  # of each view in a sample's vector; empty for a table's columns
+    edited: Edited | None = None  # in a stage, if the features have `edits`: of some of its own recordings
     prepared: Arrays = field(default_factory=dict)  # the stage's result
     pretrained: Arrays = field(default_factory=dict)  # from the study's `weights`
     epochs: Epochs = field(default_factory=Epochs)
@@ -88,6 +91,7 @@ class Method(ABC):
     resources: ClassVar[Resources] = Resources()
     stage: ClassVar[Stage | None] = None
     uses_pool: ClassVar[bool] = False  # in `fit`; otherwise its pool is empty
+    pool_is_alike: ClassVar[bool] = False  # its pool has only rows that match the dataset's `labelled` filter
     most_samples: ClassVar[int | None] = None  # budgets with more labelled samples are skipped
     keeps_training_rows: ClassVar[bool] = True  # its saved model is then held back from remote servers
     in_default_study: ClassVar[bool] = False  # with `any_vector`, in that of a table

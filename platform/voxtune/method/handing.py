@@ -13,7 +13,7 @@ def as_unlabelled(table: FeatureTable, units: Units, per_session: bool = False) 
     index, unit = table.locate(units)
     own = units[unit]
     session = own.session if per_session else own.recording
-    return Unlabelled(table.gather, index, table.ids[index], own.recording, session, own.speaker)
+    return Unlabelled(table.gather, index, table.ids[index], own.recording, session, own.speaker, own.task)
 
 
 def as_labelled(table: FeatureTable, units: Units, labels: Ints, per_session: bool = False) -> Labelled:

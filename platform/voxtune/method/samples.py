@@ -42,9 +42,10 @@ class Samples:
 
 @dataclass(frozen=True)
 class Unlabelled(Samples):
-    """Training inputs. `speaker` (n,) numbers their speakers."""
+    """Training inputs. `speaker` (n,) and `task` (n,) number their speakers and tasks."""
 
     speaker: Ints
+    task: Ints
 
     def inputs(self) -> Samples:
         """The same samples as a classifier meets them at test time."""

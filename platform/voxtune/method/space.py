@@ -18,6 +18,10 @@ class Fixed:
     among: tuple[str, ...] = ()  # likewise, for text
 
 
+class Free(Fixed):
+    """Of no set type: a study's text is taken as a number or a truth value where it reads as one."""
+
+
 @dataclass(frozen=True)
 class Choice:
     values: tuple[Value, ...]

@@ -8,7 +8,7 @@ from voxtune.folder.layout import Folder
 
 
 def write_demo(out: Path) -> dict[str, Any]:
-    """Write the synthetic corpus into the output folder, and return a small study of the default methods."""
+    """Write the synthetic corpus into the output folder, and return a small study that needs no download."""
     with Folder(out).claimed():
         manifest = write_corpus(out / "synthetic-corpus")
     return {
@@ -16,4 +16,5 @@ def write_demo(out: Path) -> dict[str, Any]:
         "datasets": {"synthetic": {"manifest": manifest, "positive": "dysphonic", "synthetic": True}},
         "protocol": {"repeats": 1, "budgets": [6, 12, 24, 48, "all"]},
         "search": {"trials": 6},
+        "methods": ["acoustic-svm", "demographics"],
     }

@@ -59,6 +59,12 @@ def _dataset_lines(dataset: PlannedDataset) -> list[str]:
         f"{name}: {corpus.n_scored} scored {unit} of {corpus.scored['speaker'].nunique()} speakers ({classes}), "
         f"and {len(corpus.recordings) - corpus.n_scored} more for the pool"
     ]
+    if corpus.tested is not None:
+        tested = corpus.recordings[corpus.tested]
+        lines = [
+            f"{name}: {len(tested)} tested {unit} of {tested['speaker'].nunique()} speakers "
+            f"({class_counts(tested['label'])})"
+        ]
     if dataset.positive is not None and dataset.study.datasets[name].positive is None:
         lines.append(f"{name}: the positive class is {dataset.positive!r}; set `positive` to change it")
     if corpus.table is not None:

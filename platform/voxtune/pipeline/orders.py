@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from voxtune.files import without_folders
 from voxtune.hashing import digest
 from voxtune.pipeline.resolved import note_of
 from voxtune.study.fingerprint import FOLDS
@@ -30,6 +31,7 @@ def tracking_orders(plan: Plan, uri: str | None) -> Orders:
         if cell.configured.method.per_session:
             params["per_session"] = True
         params["positive"] = cell.draw.dataset.positive
+        params = without_folders(params)
         recipe = digest(cell.fingerprint | {FOLDS: ""}, params, note_of(cell.draw.dataset))
         places = {own.id[2:] for own in cells}
         methods.append(MethodOrder(dataset=dataset, method=method, params=params, recipe=recipe, cells=places))
@@ -39,6 +41,7 @@ def tracking_orders(plan: Plan, uri: str | None) -> Orders:
         budget_unit=study.protocol.budget_unit,
         trial_runs=study.tracking.trial_runs,
         upload_training_data=study.tracking.upload_training_data,
+        register_models=study.tracking.register_models,
         datasets={
             d.name: DatasetOrder(classes=d.corpus.classes, positive=d.positive, note=note_of(d)) for d in plan.datasets
         },

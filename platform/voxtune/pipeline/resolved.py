@@ -1,8 +1,7 @@
-"""The record of what was run: study.yaml, and each final model's card."""
+"""The record of what was run: study.yaml."""
 
 import importlib.metadata
 import platform
-from dataclasses import asdict
 from pathlib import Path
 
 import yaml
@@ -10,18 +9,19 @@ import yaml
 from voxtune import __version__
 from voxtune.files import replacing
 from voxtune.folder.layout import Folder
-from voxtune.folder.models import ModelCard
 from voxtune.hashing import digest
-from voxtune.method.space import Params
 from voxtune.results.saved import note_on
-from voxtune.study.cells import Cell, PlannedDataset
-from voxtune.study.configured import own_params
+from voxtune.study.cells import PlannedDataset
 from voxtune.study.fingerprint import libraries_of, row_digests
 from voxtune.study.plan import Plan
 
 
 def note_of(dataset: PlannedDataset) -> str:
-    return note_on(dataset.study.protocol.split, dataset.study.datasets[dataset.name].synthetic)
+    return note_on(
+        dataset.study.protocol.split,
+        {name: given.model_dump() for name, given in dataset.study.datasets.items()},
+        dataset.name,
+    )
 
 
 def write_study(plan: Plan, folder: Folder) -> None:
@@ -44,22 +44,6 @@ def write_study(plan: Plan, folder: Folder) -> None:
     }
     with replacing(folder.study) as path:
         path.write_text(yaml.safe_dump(content, sort_keys=False, allow_unicode=True, default_flow_style=None), "utf-8")
-
-
-def model_card(cell: Cell, params: Params) -> ModelCard:
-    dataset, configured = cell.draw.dataset, cell.configured
-    return ModelCard(
-        method=configured.kind,
-        params=own_params(params),
-        features=asdict(configured.features_for(params)),
-        classes=list(dataset.corpus.classes),
-        band_rate_hz=dataset.corpus.band_rate_hz,
-        grid=asdict(dataset.study.protocol.grid),
-        keeps_training_rows=configured.method.keeps_training_rows,
-        libraries=libraries_of(cell),
-        note=note_of(dataset),
-        input=configured.input,
-    )
 
 
 def _facts(dataset: PlannedDataset) -> dict[str, object]:

@@ -12,6 +12,7 @@ from voxtune.errors import InputError, VoxtuneError
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.pipeline.describe import describe
+from voxtune.pipeline.models import update_cards
 from voxtune.pipeline.orders import tracking_orders
 from voxtune.pipeline.preparation import prepare_folder
 from voxtune.pipeline.resolved import write_study
@@ -77,6 +78,7 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
                 from voxtune.results.report import write_report
 
                 write_study(plan, folder)
+                update_cards(plan, folder)
                 write_tables(plan, ledger, folder)
                 write_pictures(plan, ledger, folder)
                 write_report(Results(folder.root))

@@ -3,26 +3,25 @@
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 
 from voxtune.data.cache import Cache
-from voxtune.features.extraction import build_table
-from voxtune.features.representation import Representation
-from voxtune.features.table import FeatureTable
+from voxtune.features.extraction import Extraction
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
-from voxtune.folder.models import write_model
 from voxtune.method.base import Resources
-from voxtune.method.space import Params
-from voxtune.pipeline.resolved import model_card
+from voxtune.pipeline.features import feature_tables
+from voxtune.pipeline.models import save_model
 from voxtune.progress import Progress
 from voxtune.search import cluster
 from voxtune.search.schedule import Schedule, Services, fits_left
-from voxtune.search.slots import count_slots, run_each, shape_of
+from voxtune.search.slots import RayWorkers, count_slots, shape_of
 from voxtune.search.tuner import run_schedule
 from voxtune.search.worker import InStore
-from voxtune.study.cells import Cell, PlannedDataset
+from voxtune.sources import Shipment
+from voxtune.study.cells import Cell
+from voxtune.study.code import foreign_files
 from voxtune.study.resume import Standing
 
 
@@ -42,8 +41,8 @@ def train(
     # Left to itself, Ray counts the cores that this process may use.
     cpus = workers * threads if workers else threads if threads > (os.cpu_count() or 1) else None
 
-    def save_model(cell: Cell, params: Params, files: Mapping[str, bytes]) -> None:
-        write_model(folder.model(*cell.id[:2]), model_card(cell, params), files)
+    methods = {cell.configured for cell in cells}
+    code = Shipment({name: text for configured in methods for name, text in foreign_files(configured).items()})
 
     with cluster.connected(address, cpus):
         by_shape: dict[Resources, list[Cell]] = defaultdict(list)
@@ -52,29 +51,13 @@ def train(
             by_shape[shapes[cell.configured.resources]].append(cell)
         slots = {shape: count_slots(shape, workers) for shape in by_shape}
         before_work()
-        tables = _share_features(cells, cache, count_slots(Resources(), workers), progress)
+        extraction = Extraction(cache, RayWorkers(workers, code), progress)
+        tables = {key: InStore.put(table) for key, table in feature_tables(cells, extraction)}
         done = ledger.trial_counts()
         with progress.step("Training", sum(fits_left(c, done.get(c.id, 0)) for c in cells), "fits") as step:
             stores = Cache(folder.stages), Cache(folder.checkpoints)
-            services = Services(ledger, *stores, InStore.put, tables, save_model, step.advance)
+            services = Services(ledger, *stores, InStore.put, tables, partial(save_model, folder, cache), step.advance)
             # Tune reuses an actor only for an identical request, so each shape has its own Tuner.
             for shape, own in by_shape.items():
-                run_schedule(Schedule(own, services), shape, slots[shape])
+                run_schedule(Schedule(own, services), shape, slots[shape], code)
     shutil.rmtree(folder.checkpoints, ignore_errors=True)  # any that are left belong to cells that have gone
-
-
-def _share_features(
-    cells: list[Cell], cache: Cache, slots: int, progress: Progress
-) -> dict[tuple[str, Representation], InStore[FeatureTable]]:
-    """A table for each dataset and representation, covering the pool only if some method looks at it."""
-    needs_pool: dict[tuple[PlannedDataset, Representation], bool] = defaultdict(bool)
-    for dataset, configured in dict.fromkeys((cell.draw.dataset, cell.configured) for cell in cells):
-        for representation in configured.all_features:
-            needs_pool[dataset, representation] |= configured.needs_pool
-    tables = {}
-    for (dataset, representation), with_pool in needs_pool.items():
-        corpus, grid, run = dataset.corpus, dataset.study.protocol.grid, partial(run_each, slots=slots)
-        n_recordings = len(corpus.recordings) if with_pool else corpus.n_scored
-        table = build_table(corpus, n_recordings, representation, grid, cache, run, progress)
-        tables[dataset.name, representation] = InStore.put(table)
-    return tables

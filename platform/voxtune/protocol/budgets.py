@@ -6,6 +6,13 @@ from voxtune.arrays import Ints
 from voxtune.protocol.folds import classes_of
 
 
+def fitting_budgets(capacity: int, n_classes: int) -> list[int]:
+    """Doubling from 10 for as long as the folds hold more. A small corpus starts at two or three a class."""
+    doubling = [10 * 2**step for step in range(capacity.bit_length())]
+    small = [2 * n_classes, 3 * n_classes] if capacity <= 40 else []
+    return sorted({budget for budget in [*small, *doubling] if 2 * n_classes <= budget < capacity})
+
+
 def labelling_order(owners: Ints, labels: Ints, at_prevalence: bool, seed: int) -> Ints:
     """(n,) for each sample, the place from 0 of its owner: the speaker, recording or segment paid for.
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from voxtune.protocol.units import THESIS_GRID, SegmentGrid
 
 ALL = "all"
+AUTO = "auto"
 OVERLAP_NOTE = "speakers overlap between training and test (split: segment)"
 
 
@@ -29,7 +30,7 @@ class Protocol(Section):
     folds: int | Literal["loso", "given"] | None = 5
     holdout: Annotated[float, Field(gt=0, lt=1)] | None = None
     repeats: Annotated[int, Field(ge=1, le=1000)] = 3
-    budgets: tuple[int | Literal["all"], ...] = (10, 20, 40, 80, 160, "all")
+    budgets: tuple[int | Literal["all"], ...] | Literal["auto"] = (10, 20, 40, 80, 160, "all")
     budget_unit: Literal["speakers", "recordings", "segments"] = "speakers"
     budget_balance: Literal["balanced", "prevalence"] = "balanced"
     split: Literal["speaker", "segment"] = "speaker"
@@ -57,7 +58,9 @@ class Protocol(Section):
 
     @field_validator("budgets", mode="before")
     @classmethod
-    def _read_budgets(cls, value: object) -> list[int | str]:
+    def _read_budgets(cls, value: object) -> list[int | str] | str:
+        if value == AUTO:
+            return AUTO
         budgets = {_count_or(v, (ALL,), 2) for v in (value if isinstance(value, list | tuple) else [value])}
         if not budgets:
             raise ValueError("give at least one, such as [10, 40, all]")

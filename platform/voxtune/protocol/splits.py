@@ -14,7 +14,7 @@ from voxtune.protocol.seeds import derive_seed
 from voxtune.protocol.settings import ALL, Protocol
 from voxtune.protocol.units import WHOLE, Units, expand
 
-FINAL = -1  # the repeat and fold of the final model, which has no test speakers
+FINAL = -1  # the repeat and fold of the final model, which is never tested
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,8 @@ def make_splits(corpus: Corpus, protocol: Protocol) -> Splits:
         for repeat in range(protocol.repeats)
         for number, groups in enumerate(_test_groups(corpus, units.group[:n_scored], labels, protocol, repeat))
     ]
-    return Splits(units, labels, tuple(folds), fold(FINAL, FINAL, np.zeros(len(units), bool)))
+    never_trained_on = np.zeros(len(units), bool) if corpus.tested is None else corpus.tested[units.recording]
+    return Splits(units, labels, tuple(folds), fold(FINAL, FINAL, never_trained_on))
 
 
 def _units(corpus: Corpus, protocol: Protocol) -> tuple[Units, int]:
@@ -88,11 +89,14 @@ def _units(corpus: Corpus, protocol: Protocol) -> tuple[Units, int]:
         group = pd.factorize(corpus.contents[recording] * (segment.max() + 2) + segment + 1)[0]
     else:
         group = corpus.groups[recording]
-    return Units(recording, segment, corpus.speakers[recording], group, corpus.sessions[recording]), n_scored
+    speaker, session, task = (of_all[recording] for of_all in (corpus.speakers, corpus.sessions, corpus.tasks))
+    return Units(recording, segment, speaker, group, session, task), n_scored
 
 
 def _test_groups(corpus: Corpus, groups: Ints, labels: Ints, protocol: Protocol, repeat: int) -> list[Ints]:
     seed = derive_seed(protocol.seed, "folds", repeat)
+    if corpus.tested is not None:
+        return [corpus.groups[corpus.tested]]
     if protocol.folds == "given":
         return _given_groups(corpus)
     if protocol.folds == "loso":

@@ -38,6 +38,7 @@ class Units:
     speaker: Ints
     group: Ints  # units of one group are never on both sides of a split
     session: Ints
+    task: Ints
 
     def __len__(self) -> int:
         return len(self.recording)

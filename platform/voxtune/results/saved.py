@@ -1,6 +1,7 @@
 """An output folder's tables, as DataFrames."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,9 +18,12 @@ from voxtune.protocol.settings import OVERLAP_NOTE
 SYNTHETIC_NOTE = "synthetic voices, not patients"
 
 
-def note_on(split: str, synthetic: bool) -> str:
-    """What must be said wherever a dataset's results are shown; empty if nothing."""
-    return "; ".join([SYNTHETIC_NOTE] * synthetic + [OVERLAP_NOTE] * (split == "segment"))
+def note_on(split: str, datasets: Mapping[str, Mapping[str, Any]], name: str) -> str:
+    """What must be said wherever one of a study's datasets is shown; empty if nothing."""
+    training = datasets[name].get("train_on")
+    is_synthetic = datasets[name]["synthetic"] or datasets[training or name]["synthetic"]
+    notes = {SYNTHETIC_NOTE: is_synthetic, OVERLAP_NOTE: split == "segment", f"trained on {training}": training}
+    return "; ".join(note for note, holds in notes.items() if holds)
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,9 @@ class Results:
     def datasets(self) -> dict[str, DatasetFacts]:
         split, provenance = self.study["protocol"]["split"], self.study["provenance"]["datasets"]
         return {
-            name: DatasetFacts(provenance[name]["classes"], given.get("positive"), note_on(split, given["synthetic"]))
+            name: DatasetFacts(
+                provenance[name]["classes"], given.get("positive"), note_on(split, self.study["datasets"], name)
+            )
             for name, given in self.study["datasets"].items()
         }
 

@@ -8,12 +8,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol, TypeVar
 
 import numpy as np
 
 from voxtune.arrays import Arrays, Floats, Ints, Mask, as_numbers
 from voxtune.features.table import FeatureTable
+from voxtune.features.workers import Shared
 from voxtune.folder.records import Reading
 from voxtune.method import handing
 from voxtune.method.base import Classifier, Context, Method
@@ -24,14 +24,6 @@ from voxtune.protocol.imbalance import Imbalance
 from voxtune.protocol.units import Units
 from voxtune.search.checkpoint import Checkpoint
 from voxtune.search.watch import Paused, Pruned, Validation, Watch
-
-T_co = TypeVar("T_co", covariant=True)
-
-
-class Shared(Protocol[T_co]):
-    """A value that is stored once and fetched wherever a job needs it."""
-
-    def get(self) -> T_co: ...
 
 
 @dataclass(frozen=True)
@@ -94,7 +86,7 @@ class Job(ABC):
             if self.resumes is not None:
                 checkpoint = Checkpoint.unpacked(self.resumes.get())
             table, pretrained = self.table.get(), self.pretrained.get() if self.pretrained else {}
-            context = Context(self.seed, gpus, self.method.resources.cpus, table.representation)
+            context = Context(self.seed, gpus, self.method.resources.cpus, table.representation, table.widths)
             context = replace(context, pretrained=pretrained, imbalance=self.imbalance)
             deadline = started + self.pause_after_seconds
             reply = self._run(_Attempt(table, context, checkpoint, deadline, self.method.per_session))
@@ -120,7 +112,9 @@ class Prepare(Job):
 
     def _run(self, attempt: _Attempt) -> Reply:
         samples = attempt.unlabelled(self.units) if self.labels is None else attempt.labelled(self.units, self.labels)
-        prepared = self.method().prepare(samples, self.params, replace(attempt.context, epochs=attempt.watch()))
+        edited = attempt.table.edited and attempt.table.edited.among(self.units.recording)
+        context = replace(attempt.context, edited=edited, epochs=attempt.watch())
+        prepared = self.method().prepare(samples, self.params, context)
         return Reply(arrays=as_numbers(prepared, "a stage gives arrays of numbers, and {!r} is not one"))
 
 

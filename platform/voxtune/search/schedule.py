@@ -12,11 +12,12 @@ import numpy as np
 from voxtune.data.cache import Cache
 from voxtune.features.representation import Representation
 from voxtune.features.table import FeatureTable
+from voxtune.features.workers import Shared
 from voxtune.folder.ledger import Ledger
 from voxtune.folder.records import CellId, Outcome, Predictions, Trial
 from voxtune.hashing import digest
 from voxtune.method.space import Params
-from voxtune.search.jobs import Deliver, Job, Predict, Prepare, Reply, Shared, Training, Validate
+from voxtune.search.jobs import Deliver, Job, Predict, Prepare, Reply, Training, Validate
 from voxtune.search.search import Proposal, Search
 from voxtune.search.stages import Stages
 from voxtune.search.tickets import Ticket, Tickets
@@ -88,7 +89,7 @@ class Schedule:
         ledger, draw, splits = self._services.ledger, cell.draw, cell.draw.dataset.splits
         uid, settings = ledger.begin(cell.id, cell.fingerprint), draw.dataset.study.search
         search = Search(cell.configured.space, settings, cell.trials, len(draw.inner), cell.seed, ledger.trials_of(uid))
-        pool = draw.fold.pool if cell.configured.method.uses_pool else draw.fold.pool[:0]
+        pool = draw.pool_of(cell.configured) if cell.configured.method.uses_pool else draw.fold.pool[:0]
         training = Training(splits.units[draw.labelled], splits.labels[draw.labelled], draw.inner, splits.units[pool])
         self._open[cell.id] = _Open(cell, uid, search, self._services.share(training))
         return self._open[cell.id]

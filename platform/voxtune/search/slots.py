@@ -1,16 +1,20 @@
-"""How much the cluster holds at once, and running plain tasks on it."""
+"""How much the cluster holds at once, and extracting features on it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import ray
 
+from voxtune.arrays import Array
 from voxtune.errors import VoxtuneError
+from voxtune.features.workers import Batch, Workers
 from voxtune.method.base import Resources
-from voxtune.search.worker import call
+from voxtune.search.worker import Envelope, InStore, call
+from voxtune.sources import Shipment
 
 T = TypeVar("T")
+_ON_GPU = Resources(gpus=0.5)
 
 
 def shape_of(wanted: Resources) -> Resources:
@@ -30,16 +34,29 @@ def count_slots(shape: Resources, workers: int | None) -> int:
     return min(slots, workers or slots)
 
 
-def run_each(work: Iterable[Callable[[], T]], slots: int) -> Iterator[T]:
-    """Results as they come. Work is drawn only as it is needed, so memory stays flat."""
-    remote: Any = ray.remote(call)
-    running: list[Any] = []
-    try:
-        for piece in work:
-            running.append(remote.remote(piece))
-            if len(running) >= 2 * slots:
-                (finished,), running = ray.wait(running)
-                yield ray.get(finished)
-        yield from map(ray.get, running)
-    except ray.exceptions.RayError as error:
-        raise VoxtuneError(f"feature extraction failed: {error}") from error
+class RayWorkers(Workers):
+    """Extracts features as plain tasks."""
+
+    def __init__(self, most: int | None, code: Shipment) -> None:
+        self._most, self._code = most, code
+        self.has_gpu = bool(shape_of(_ON_GPU).gpus)
+
+    def share(self, value: T) -> InStore[T]:
+        return InStore.put(value)
+
+    def run(self, batches: Iterable[Batch], on_gpu: bool) -> Iterator[dict[str, Array]]:
+        """Results as they come. Batches are drawn only as they are needed, so memory stays flat."""
+        shape = _ON_GPU if on_gpu else Resources()
+        remote: Any = ray.remote(num_gpus=shape.gpus)(call)
+        # A GPU's batches are large, and none needs to wait in line.
+        most_running = count_slots(shape, self._most) * (1 if on_gpu else 2)
+        running: list[Any] = []
+        try:
+            for batch in batches:
+                running.append(remote.remote(Envelope(batch, self._code)))
+                if len(running) >= most_running:
+                    (finished,), running = ray.wait(running)
+                    yield ray.get(finished)
+            yield from map(ray.get, running)
+        except ray.exceptions.RayError as error:
+            raise VoxtuneError(f"feature extraction failed: {error}") from error

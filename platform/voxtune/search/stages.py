@@ -8,13 +8,14 @@ import numpy as np
 
 from voxtune.arrays import Arrays, Ints, Mask
 from voxtune.data.cache import Cache
+from voxtune.features.workers import Shared
 from voxtune.folder.records import Reading
 from voxtune.hashing import digest
 from voxtune.method.base import Stage
 from voxtune.method.space import Params
 from voxtune.protocol.units import Units
 from voxtune.search.checkpoint import Checkpoint
-from voxtune.search.jobs import Reply, Shared
+from voxtune.search.jobs import Reply
 from voxtune.study.cells import Cell
 from voxtune.study.fingerprint import stage_fingerprint
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from voxtune.arrays import Arrays
 from voxtune.data.cache import Cache
-from voxtune.search.jobs import Job, Reply, Shared
+from voxtune.features.workers import Shared
+from voxtune.search.jobs import Job, Reply
 from voxtune.search.search import WORKER_DIED
 
 _ATTEMPTS = 2  # a worker may die through no fault of its job

@@ -14,13 +14,14 @@ from voxtune.search.jobs import Reply
 from voxtune.search.schedule import Schedule
 from voxtune.search.tickets import Ticket
 from voxtune.search.worker import Envelope, JobTrainable
+from voxtune.sources import Shipment
 
 # Tune keeps every trial in memory and on disk until its Tuner ends.
 _JOBS_PER_TUNER = 10_000
 
 
-def run_schedule(schedule: Schedule, shape: Resources, slots: int) -> None:
-    """Run every job, at most `slots` at once, each holding `shape`."""
+def run_schedule(schedule: Schedule, shape: Resources, slots: int, code: Shipment) -> None:
+    """Run every job, at most `slots` at once, each holding `shape` and taking the users' `code` along."""
     settings = {
         "TUNE_MAX_PENDING_TRIALS_PG": str(slots),
         "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
@@ -31,7 +32,7 @@ def run_schedule(schedule: Schedule, shape: Resources, slots: int) -> None:
     }
     trainable = tune.with_resources(JobTrainable, {"cpu": shape.cpus, "gpu": shape.gpus})
     while not schedule.is_done:
-        searcher = _ScheduleSearcher(schedule, slots)
+        searcher = _ScheduleSearcher(schedule, slots, code)
         with environment(settings), tempfile.TemporaryDirectory(prefix="voxtune-") as storage:
             tune.Tuner(
                 trainable,
@@ -56,9 +57,9 @@ def run_schedule(schedule: Schedule, shape: Resources, slots: int) -> None:
 class _ScheduleSearcher(Searcher):
     """Hands Tune the schedule's next job whenever a slot is free."""
 
-    def __init__(self, schedule: Schedule, slots: int) -> None:
+    def __init__(self, schedule: Schedule, slots: int, code: Shipment) -> None:
         super().__init__()
-        self._schedule, self._slots = schedule, slots
+        self._schedule, self._slots, self._code = schedule, slots, code
         self._running: dict[str, tuple[Ticket, Envelope]] = {}
         self._replies: list[tuple[Ticket, Reply | None]] = []
 
@@ -67,7 +68,7 @@ class _ScheduleSearcher(Searcher):
         ticket = self._schedule.next_ticket() if len(self._running) < self._slots else None
         if ticket is None:
             return Searcher.FINISHED if self._schedule.is_done else None
-        envelope = Envelope(ticket.job)
+        envelope = Envelope(ticket.job, self._code)
         self._running[trial_id] = ticket, envelope
         return {"job": envelope}
 

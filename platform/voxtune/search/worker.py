@@ -2,7 +2,6 @@
 
 import functools
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -11,6 +10,7 @@ from ray import tune
 from threadpoolctl import threadpool_limits
 
 from voxtune.search.jobs import Job
+from voxtune.sources import Shipment
 
 T = TypeVar("T")
 REAL_HOME = "VOXTUNE_REAL_HOME"
@@ -33,7 +33,8 @@ class InStore(Generic[T]):
 class Envelope:
     """Hides a job or a reply from Tune, which copies, flattens, prints and keeps all that it can see."""
 
-    def __init__(self, content: Any) -> None:
+    def __init__(self, content: Any, code: Shipment | None = None) -> None:
+        self.code = code  # first, since the content's classes may be in it
         self.content = content
 
     def __deepcopy__(self, memo: object) -> "Envelope":
@@ -43,7 +44,7 @@ class Envelope:
         return "job"
 
     def take(self) -> Any:
-        content, self.content = self.content, None
+        content, self.content, self.code = self.content, None, None
         return content
 
 
@@ -65,8 +66,9 @@ class JobTrainable(tune.Trainable):
         return {}
 
 
-def call(work: Callable[[], T]) -> T:
+def call(envelope: Envelope) -> Any:
     """Run a piece of work as a Ray task, on one thread."""
+    work = envelope.take()
     _settle(1, type(work).__name__)
     return work()
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from voxtune.arrays import Ints, Mask
 from voxtune.data.corpus import Corpus
+from voxtune.files import without_folders
 from voxtune.folder.records import CellId
 from voxtune.hashing import digest
 from voxtune.method.space import searched
@@ -79,6 +80,10 @@ class Draw:
         parts = [array for side in sides for array in (side.recording, side.segment, side.group)]
         return digest(*parts, *self.inner, self.seed(), astuple(self.dataset.imbalance(self.budget)))
 
+    def pool_of(self, configured: Configured) -> Ints:
+        pool = self.fold.pool
+        return pool[self.dataset.splits.units.recording[pool] < configured.reach(self.dataset.corpus)]
+
     def seed(self, *identity: object) -> int:
         return derive_seed(self.dataset.study.protocol.seed, self.fold.repeat, self.fold.number, *identity)
 
@@ -96,13 +101,17 @@ class Cell:
 
     @property
     def seed(self) -> int:
-        return self.draw.seed(self.configured.kind, self.draw.budget)
+        return self.draw.seed(without_folders(self.configured.kind), self.draw.budget)
 
     def stage_units(self, over: str) -> Units:
-        return self.draw.dataset.splits.units[self.draw.fold.pool if over == "pool" else self.draw.labelled]
+        return self.draw.dataset.splits.units[
+            self.draw.pool_of(self.configured) if over == "pool" else self.draw.labelled
+        ]
 
     def stage_seed(self, over: str) -> int:
-        return self.draw.seed(self.configured.kind, "stage", None if over == "pool" else self.draw.budget)
+        return self.draw.seed(
+            without_folders(self.configured.kind), "stage", None if over == "pool" else self.draw.budget
+        )
 
     @property
     def trials(self) -> int:

@@ -1,6 +1,6 @@
 """A method as one study configures it."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 
@@ -8,8 +8,10 @@ from voxtune.arrays import Arrays
 from voxtune.data.corpus import Corpus
 from voxtune.features.columns import TABLE, TableColumns
 from voxtune.features.representation import Representation, Segmented
+from voxtune.features.views import settings_of, with_settings
 from voxtune.hashing import digest
 from voxtune.method.base import Method, Resources
+from voxtune.method.discovery import Inputs
 from voxtune.method.space import Choice, Dimension, Fixed, Integer, LogUniform, Params, Range, Space, Uniform, Value
 from voxtune.study.schema import MethodEntry
 
@@ -20,10 +22,12 @@ RANGES: dict[str, type[Range]] = {"log": LogUniform, "uniform": Uniform, "int": 
 @dataclass(eq=False)
 class Configured:
     name: str  # in this study's results
-    kind: str  # the entry point
+    kind: str  # as the study names it
+    reference: str  # its portable form
     method: type[Method]
     space: Space
-    input: str | None  # the entry point of its features, or TABLE; None for the method's own
+    input: str | list[str] | None  # as the study names it, or TABLE; None for the method's own
+    inputs: Inputs | None  # their portable form
     plain: Representation  # its features, before the study's settings
     features: Representation  # of the first trial
     resources: Resources
@@ -41,6 +45,12 @@ class Configured:
         stage = self.method.stage
         return self.method.uses_pool or (stage is not None and stage.over == "pool")
 
+    def reach(self, corpus: Corpus) -> int:
+        """How many of the corpus's first recordings it can meet."""
+        if not self.needs_pool:
+            return corpus.n_scored
+        return corpus.n_alike if self.method.pool_is_alike else len(corpus.recordings)
+
     @property
     def own_segment_lengths(self) -> bool:
         return any(isinstance(features, Segmented) and features.segment_seconds for features in self.all_features)
@@ -55,12 +65,12 @@ class Configured:
             return self
         columns = TableColumns(tuple(corpus.table.names))
         space = {name: dimension for name, dimension in self.space.items() if not name.startswith(OF_FEATURES)}
-        return replace(self, space=space, input=TABLE, plain=columns, features=columns)
+        return replace(self, space=space, input=TABLE, inputs=TABLE, plain=columns, features=columns)
 
     def features_for(self, params: Params) -> Representation:
         """Settings without effect go back to their defaults, so that equal features compare equal."""
-        features = replace(self.features, **_feature_settings(params))
-        return replace(features, **{name: getattr(self.plain, name) for name in features.unused})
+        features = with_settings(self.features, _feature_settings(params))
+        return with_settings(features, {name: settings_of(self.plain)[name] for name in features.unused})
 
     def entry(self) -> MethodEntry:
         """The same configuration with nothing left to a default."""
@@ -70,7 +80,7 @@ class Configured:
             name=self.name,
             input=self.input,
             params=own_params(space),
-            features={} if self.input == TABLE else asdict(self.features) | _feature_settings(space),
+            features={} if self.input == TABLE else settings_of(self.features) | _feature_settings(space),
             weights=self.weights,
             gpus=self.resources.gpus,
         )

@@ -4,10 +4,13 @@ import pandas as pd
 
 from voxtune import __version__
 from voxtune.features.columns import encoded
-from voxtune.features.extraction import code_behind
+from voxtune.features.hub import identity_of
 from voxtune.features.representation import FromColumns, Segmented
-from voxtune.hashing import Code, code_of, digest
+from voxtune.features.views import code_behind, encoders_in
+from voxtune.files import without_folders
+from voxtune.hashing import code_of, digest
 from voxtune.study.cells import Cell, Draw, PlannedDataset
+from voxtune.study.code import method_code
 from voxtune.study.configured import Configured
 
 DATA = "the data"
@@ -21,19 +24,20 @@ _ENGINE = ("voxtune.search.schedule", "voxtune.protocol.folds")
 def method_fingerprint(dataset: PlannedDataset, configured: Configured) -> dict[str, str]:
     """The parts that all of a method's cells on one dataset share."""
     study, corpus, features = dataset.study, dataset.corpus, configured.features
-    rows = corpus.recordings if configured.needs_pool else corpus.scored
+    rows = corpus.recordings.iloc[: configured.reach(corpus)]
     inputs = (
         [encoded(corpus, len(rows), features), repr(features)]
         if isinstance(features, FromColumns)
         else [list(rows["content_hash"]), corpus.band_rate_hz]
     )
-    own = _method_code(configured)
+    own, entry = method_code(configured), configured.entry()
+    encoders = dict.fromkeys(encoder for each in configured.all_features for encoder in encoders_in(each).values())
     shared = [code_behind(features), code_of(*_ENGINE, within=(*_ENGINE, "voxtune.search", "voxtune.method"))]
     libraries = {name: version for code in [own, *shared] for name, version in code.libraries.items()}
     return {
-        DATA: digest(_identities(rows, configured.method.per_session), *inputs),
-        _PARAMETERS: digest(configured.entry().model_dump(include={"method", "input", "params", "features"})),
-        "the pretrained weights": configured.pretrained_digest,
+        DATA: digest(_identities(rows, configured), *inputs),
+        _PARAMETERS: digest(without_folders(entry.model_dump(include={"method", "input", "params", "features"}))),
+        "the pretrained weights": digest(configured.pretrained_digest, sorted(set(map(identity_of, encoders)))),
         "the segment grid": repr(study.protocol.grid) if isinstance(features, Segmented) else "",
         _SEARCH: digest(study.search.model_dump()),
         "the method's source": own.source,
@@ -43,7 +47,7 @@ def method_fingerprint(dataset: PlannedDataset, configured: Configured) -> dict[
 
 
 def folds_fingerprint(draw: Draw, configured: Configured) -> dict[str, str]:
-    return {FOLDS: digest(draw.digest, draw.fold.pool if configured.needs_pool else None)}
+    return {FOLDS: digest(draw.digest, draw.pool_of(configured) if configured.needs_pool else None)}
 
 
 def stage_fingerprint(cell: Cell, over: str) -> str:
@@ -59,16 +63,10 @@ def libraries_of(cell: Cell) -> dict[str, str]:
 
 def row_digests(dataset: PlannedDataset) -> dict[str, str]:
     """By item, so that a changed recording can be named."""
-    rows = dataset.corpus.recordings.drop(columns=["row", "file_hash"], errors="ignore")
+    rows = dataset.corpus.recordings.drop(columns=["row", "file", "file_hash"], errors="ignore")
     return {item: digest(cells) for item, cells in zip(rows["item"], rows.to_numpy().tolist(), strict=True)}
 
 
-def _identities(rows: pd.DataFrame, with_sessions: bool) -> object:
-    return rows.reindex(columns=["item", "speaker", "label", *["session"] * with_sessions]).to_numpy().tolist()
-
-
-def _method_code(configured: Configured) -> Code:
-    """The method's own package counts as its source, as far as the method imports it."""
-    bases = [kind.__module__ for kind in configured.method.__mro__ if kind.__module__ not in ("abc", "builtins")]
-    modules = tuple(sorted({module for module in bases if not module.startswith("voxtune.")}))
-    return code_of(*modules, within=tuple(module.partition(".")[0] for module in modules))
+def _identities(rows: pd.DataFrame, configured: Configured) -> object:
+    further = ["session"] * configured.method.per_session + ["task"] * configured.method.pool_is_alike
+    return rows.reindex(columns=["item", "speaker", "label", *further]).to_numpy().tolist()

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,9 @@ from pydantic_core import ErrorDetails
 
 from voxtune.data.sheets import SUFFIXES, has_column, read_text
 from voxtune.errors import InputError, some, suggest
-from voxtune.study.schema import SECTIONS, Study
+from voxtune.method.discovery import split_file
+from voxtune.protocol.settings import AUTO
+from voxtune.study.schema import SECTIONS, MethodEntry, Study
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 _KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
@@ -36,9 +38,16 @@ class _TextLoader(yaml.SafeLoader):
         return {key: value for key, value in super().construct_mapping(node, deep).items() if value is not None}
 
 
-def load_study(source: Source, manifest: str | os.PathLike[str] | None = None) -> Study:
-    """Check a study, and make its paths absolute. `manifest` replaces that of its only dataset."""
+def load_study(source: Source, manifest: str | os.PathLike[str] | None = None, methods: Sequence[str] = ()) -> Study:
+    """Check a study, and make its paths absolute. `manifest` replaces that of its only dataset.
+
+    `methods` are run in place of the study's. Each is the name of one of those, or any other method.
+    """
     study = _read(source)
+    if methods:
+        own = {entry.name: entry.model_dump() for entry in study.methods or []}
+        chosen = [own.get(name, name) for name in ([methods] if isinstance(methods, str) else methods)]
+        study = _validate(study.model_dump(exclude_unset=True) | {"methods": chosen}, Path(), "--method")
     if manifest is None:
         return study
     if len(study.datasets) > 1:
@@ -59,7 +68,7 @@ def _read(source: Source) -> Study:
         raise InputError(f"{path} is neither a study (.yaml) nor a manifest or table ({', '.join(SUFFIXES)})")
     name = _name_from(path.absolute().parent.name if path.stem.lower() in ("manifest", "table") else path.stem)
     kind = "manifest" if has_column(path, "path") else "table"
-    return _validate({"name": name, "datasets": {name: {kind: path}}}, Path(), str(path))
+    return _validate({"name": name, "datasets": {name: {kind: path}}, "protocol": {"budgets": AUTO}}, Path(), str(path))
 
 
 def _name_from(stem: str) -> str:
@@ -85,10 +94,26 @@ def _validate(given: dict[str, Any], base: Path, where: str) -> Study:
     except ValidationError as error:
         raise InputError(some([f"{where}: {_explain(e)}" for e in error.errors()], 20, "\n")) from error
     datasets = {name: given.at((base / given.path.expanduser()).absolute()) for name, given in study.datasets.items()}
-    methods = study.methods and [
-        entry.model_copy(update={"weights": entry.weights and _located(entry.weights, base)}) for entry in study.methods
-    ]
+    methods = study.methods and [_with_paths(entry, base) for entry in study.methods]
     return study.model_copy(update={"datasets": datasets, "methods": methods})
+
+
+def _with_paths(entry: MethodEntry, base: Path) -> MethodEntry:
+    def of_file(reference: Any) -> Any:
+        if isinstance(reference, list):
+            return list(map(of_file, reference))
+        return str((base / Path(reference).expanduser()).absolute()) if split_file(reference or "")[0] else reference
+
+    def of_model(model: Any) -> Any:
+        if isinstance(model, dict):  # a choice
+            return {word: of_model(value) for word, value in model.items()}
+        if isinstance(model, list | tuple):
+            return list(map(of_model, model))
+        return _located(str(model), base) if "/" in str(model) or (base / str(model)).is_dir() else model
+
+    models = {key: of_model(value) for key, value in entry.features.items() if key.rpartition(".")[2] == "model"}
+    paths = {"method": of_file(entry.method), "input": of_file(entry.input), "features": entry.features | models}
+    return entry.model_copy(update=paths | {"weights": entry.weights and _located(entry.weights, base)})
 
 
 def _located(weights: str, base: Path) -> str:

@@ -1,33 +1,28 @@
 """Reading a study's entry for a method: its preset, search space and feature settings."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import asdict, replace
-from typing import Any
-
-from pydantic import FiniteFloat, TypeAdapter, ValidationError
+from dataclasses import replace
 
 from voxtune.arrays import Arrays
 from voxtune.errors import InputError, suggest
 from voxtune.features.representation import FromColumns
+from voxtune.features.views import Views, settings_of, with_settings
 from voxtune.method.base import Method
-from voxtune.method.discovery import installed_methods, load_input, load_method
-from voxtune.method.pretrained import read_weights
-from voxtune.method.space import (
-    Choice,
-    Dimension,
-    Fixed,
-    Integer,
-    LogUniform,
-    Range,
-    Share,
-    Space,
-    Value,
-    defaults,
-    searched,
+from voxtune.method.discovery import (
+    INPUTS,
+    METHODS,
+    Inputs,
+    installed_methods,
+    load_features,
+    load_method,
+    portable,
+    short_name,
 )
-from voxtune.study.configured import OF_FEATURES, RANGES, Configured
+from voxtune.method.pretrained import read_weights
+from voxtune.method.space import Choice, Fixed, Integer, Range, Space, defaults, searched
+from voxtune.study.configured import OF_FEATURES, Configured
 from voxtune.study.schema import MethodEntry, Study
+from voxtune.study.spaces import overridden
 
 _MOST_FEATURE_SETTINGS = 64
 
@@ -51,20 +46,27 @@ def _configure(entry: MethodEntry) -> Configured:
     if entry.preset is not None and entry.preset not in method.presets:
         raise InputError(f"method {entry.name} has no preset {entry.preset!r}; {suggest(entry.preset, method.presets)}")
     params = {**(method.presets[entry.preset] if entry.preset else {}), **entry.params}
-    if entry.input is not None and not method.any_vector:
-        raise InputError(f"method {entry.name} takes only its own features; remove `input`")
-    plain = method.features if entry.input is None else load_input(entry.input)
-    settings = {name: Fixed(value) for name, value in asdict(plain).items()}
-    space = _override(method.space, params, f"method {entry.name}, `params`")
-    features = _override(settings, entry.features, f"method {entry.name}, `features`")
-    space = {**space, **{OF_FEATURES + name: dimension for name, dimension in searched(features).items()}}
+    inputs = _inputs(entry, method)
+    plain = load_features(method, inputs)
+    settings = {name: Fixed(value) for name, value in settings_of(plain).items()}
+    space = overridden(method.space, params, f"method {entry.name}, `params`")
+    features = overridden(settings, entry.features, f"method {entry.name}, `features`")
     resources = method.resources if entry.gpus is None else replace(method.resources, gpus=entry.gpus)
     pretrained = _pretrained(entry, method)
     try:
-        _check_choices(searched(features))
-        usual = replace(plain, **defaults(features))
         configured = Configured(
-            entry.name, entry.method, method, space, entry.input, plain, usual, resources, entry.weights, pretrained
+            name=entry.name,
+            kind=entry.method,
+            reference=portable(entry.method, METHODS),
+            method=method,
+            space={**space, **{OF_FEATURES + name: choice for name, choice in _choices(features).items()}},
+            input=entry.input,
+            inputs=_portable(inputs),
+            plain=plain,
+            features=with_settings(plain, defaults(features)),
+            resources=resources,
+            weights=entry.weights,
+            pretrained=pretrained,
         )
         _check_used([name for name in features if features[name] != settings[name]], configured)
         return configured
@@ -72,13 +74,40 @@ def _configure(entry: MethodEntry) -> Configured:
         raise InputError(f"method {entry.name}, `features`: {error}") from error
 
 
-def _check_choices(features: Mapping[str, Choice | Range]) -> None:
+def _inputs(entry: MethodEntry, method: type[Method]) -> Inputs | None:
+    has_views = isinstance(method.features, Views)
+    if entry.input is not None and not (method.any_vector or has_views):
+        raise InputError(f"method {entry.name} takes only its own features; remove `input`")
+    if entry.input is None or (isinstance(entry.input, str) and not has_views):
+        return entry.input
+    references = [entry.input] if isinstance(entry.input, str) else entry.input
+    views = {short_name(reference): reference for reference in references}
+    if len(views) < len(references):
+        raise InputError(f"method {entry.name} has two inputs of one name; remove one")
+    return views
+
+
+def _portable(inputs: Inputs | None) -> Inputs | None:
+    if inputs is None or isinstance(inputs, str):
+        return inputs and portable(inputs, INPUTS)
+    return {name: portable(reference, INPUTS) for name, reference in inputs.items()}
+
+
+def _choices(features: Space) -> dict[str, Choice]:
     """Every combination is extracted before the search."""
-    if ranged := [name for name, dimension in features.items() if isinstance(dimension, Range)]:
-        raise ValueError(f"{ranged[0]} takes one value or {{choice: [...]}}, since each value is extracted once")
-    count = math.prod(len(dimension.values) for dimension in features.values() if isinstance(dimension, Choice))
+    choices = {name: _as_choice(name, dimension) for name, dimension in searched(features).items()}
+    count = math.prod(len(choice.values) for choice in choices.values())
     if count > _MOST_FEATURE_SETTINGS:
         raise ValueError(f"the choices make {count} combinations, and at most {_MOST_FEATURE_SETTINGS} are extracted")
+    return choices
+
+
+def _as_choice(name: str, dimension: Choice | Range) -> Choice:
+    if isinstance(dimension, Choice):
+        return dimension
+    if isinstance(dimension, Integer) and dimension.high - dimension.low < _MOST_FEATURE_SETTINGS:
+        return Choice(tuple(range(int(dimension.low), int(dimension.high) + 1)), int(dimension.default))
+    raise ValueError(f"{name} takes one value or {{choice: [...]}}, since each value is extracted once")
 
 
 def _check_used(changed: list[str], configured: Configured) -> None:
@@ -96,71 +125,3 @@ def _pretrained(entry: MethodEntry, method: type[Method]) -> Arrays:
         return read_weights(entry.weights, method.pretrained)
     except InputError as error:
         raise InputError(f"method {entry.name}, `weights`: {error}") from error
-
-
-def _override(declared: Space, given: Mapping[str, Any], where: str) -> Space:
-    space = dict(declared)
-    for name, value in given.items():
-        if name not in declared:
-            raise InputError(f"{where}: unknown key `{name}`; {suggest(name, declared)}")
-        try:
-            space[name] = _dimension(declared[name], value)
-        except ValueError as error:
-            raise InputError(f"{where}, `{name}`: {error}") from error
-    return space
-
-
-def _dimension(declared: Dimension, given: object) -> Dimension:
-    if isinstance(given, list | tuple):
-        raise ValueError("a bare list could be a range or a choice; write {choice: [...]} or {log: [LOW, HIGH]}")
-    if not isinstance(given, Mapping):
-        return Fixed(_value(declared, given))
-    words = [word for word in given if word != "default"]
-    if len(words) != 1 or words[0] not in [*RANGES, "choice"] or not isinstance(given[words[0]], list | tuple):
-        raise ValueError("give one value, {choice: [...]}, or {log, uniform or int: [LOW, HIGH]}")
-    word, values = words[0], [_value(declared, value) for value in given[words[0]]]
-    default = _value(declared, given["default"]) if "default" in given else None
-    if word == "choice":
-        if not values:
-            raise ValueError("the choice is empty")
-        usual = declared.default if declared.default in values else values[0]
-        return Choice(tuple(dict.fromkeys(values)), usual if default is None else default)
-    if _type(declared) not in (int, float) or len(values) != 2:
-        raise ValueError(f"`{word}` takes [LOW, HIGH], and only for a parameter that is a number")
-    if _type(declared) is int and word != "int":
-        raise ValueError("it is a whole number; write {int: [LOW, HIGH]}")
-    number = int if word == "int" else float
-    low, high = (number(value) for value in values)
-    usual = min(max(number(declared.default), low), high)
-    return RANGES[word](low, high, number(usual if default is None else default))
-
-
-def _type(declared: Dimension) -> type:
-    if isinstance(declared, Range):
-        return int if isinstance(declared, Integer) else float
-    return type(declared.default)
-
-
-def _value(declared: Dimension, given: object) -> Value:
-    words = declared.values if isinstance(declared, Choice) else declared.among if isinstance(declared, Fixed) else ()
-    if words and isinstance(declared.default, str) and given not in words:
-        raise ValueError(f"{given!r} is unknown; {suggest(str(given), map(str, words))}")
-    kind = _type(declared)
-    try:
-        value: Value = TypeAdapter(FiniteFloat if kind is float else kind).validate_python(given)
-    except ValidationError as error:
-        raise ValueError(f"{error.errors()[0]['msg']} (it is {given!r})") from error
-    if (bound := _bound(declared)) is not None and float(value) <= bound:
-        allowed = f"{int(bound) + 1} or more" if kind is int else f"above {bound}"
-        raise ValueError(f"it must be {allowed} (it is {given!r})")
-    if isinstance(declared, Fixed) and declared.below is not None and float(value) >= declared.below:
-        raise ValueError(f"it must be below {declared.below} (it is {given!r})")
-    if isinstance(declared, Share) and not 0 <= float(value) <= 1:
-        raise ValueError(f"it is a share, from 0 to 1 (it is {given!r})")
-    return value
-
-
-def _bound(declared: Dimension) -> float | None:
-    if isinstance(declared, Range):
-        return 0 if isinstance(declared, LogUniform | Integer) and declared.low > 0 else None
-    return declared.above

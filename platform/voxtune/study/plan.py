@@ -6,18 +6,20 @@ import numpy as np
 
 from voxtune.data.cache import Cache
 from voxtune.data.corpus import Corpus
+from voxtune.data.crossing import crossed
 from voxtune.data.manifest import load_manifest
 from voxtune.data.table import load_table
 from voxtune.errors import InputError
 from voxtune.features.columns import TABLE
-from voxtune.features.representation import FromAudio, FromColumns, Segmented
-from voxtune.protocol.settings import ALL
+from voxtune.features.representation import FromColumns, Segmented
+from voxtune.protocol.budgets import fitting_budgets
+from voxtune.protocol.settings import ALL, AUTO
 from voxtune.protocol.splits import make_splits
 from voxtune.study.cells import Cell, Draw, PlannedDataset
 from voxtune.study.configured import Configured
 from voxtune.study.fingerprint import folds_fingerprint, method_fingerprint
 from voxtune.study.overrides import configure_methods
-from voxtune.study.schema import Study
+from voxtune.study.schema import Dataset, Study
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ class Plan:
 def make_plan(study: Study, cache: Cache) -> Plan:
     """Read and check all the data, and list the cells. Nothing is trained or written, except to the cache."""
     methods = configure_methods(study)
-    plan = Plan(study, [_load(name, study, cache) for name in study.datasets], methods, [], [])
+    corpora = {name: _load(given, cache) for name, given in study.datasets.items()}
+    plan = Plan(study, [_planned(name, study, corpora) for name in corpora], methods, [], [])
     for dataset in plan.datasets:
         draws = _draws(dataset, plan.skipped)
         for configured in methods:
@@ -52,15 +55,23 @@ def make_plan(study: Study, cache: Cache) -> Plan:
     return plan
 
 
-def _load(name: str, study: Study, cache: Cache) -> PlannedDataset:
-    given = study.datasets[name]
+def _load(given: Dataset, cache: Cache) -> Corpus:
     rows = given.model_dump(include={"columns", "labelled", "unlabelled", "sheet"})
+    rows["label_map"] = given.label_map or {}
+    if given.train_on is not None:
+        rows["unlabelled"] = None  # a test corpus gives nothing to the pool
     if given.table is None:
-        corpus = load_manifest(given.path, sample_rate_hz=given.sample_rate, cache=cache, **rows)
-    else:
-        corpus = load_table(given.path, ignore=given.ignore or (), keep=given.keep or (), **rows)
-    positive = corpus.positive_class(given.positive)
-    return PlannedDataset(name, study, corpus, make_splits(corpus, study.protocol), positive)
+        return load_manifest(given.path, sample_rate_hz=given.sample_rate, cache=cache, **rows)
+    return load_table(given.path, ignore=given.ignore or (), keep=given.keep or (), **rows)
+
+
+def _planned(name: str, study: Study, corpora: dict[str, Corpus]) -> PlannedDataset:
+    given, corpus = study.datasets[name], corpora[name]
+    positive = given.positive
+    if given.train_on is not None:
+        corpus = crossed(given.train_on, corpora[given.train_on], corpus, bool(given.distinct_speakers))
+        positive = positive or study.datasets[given.train_on].positive
+    return PlannedDataset(name, study, corpus, make_splits(corpus, study.protocol), corpus.positive_class(positive))
 
 
 def _draws(dataset: PlannedDataset, skipped: list[Skipped]) -> dict[str, list[Draw]]:
@@ -69,7 +80,9 @@ def _draws(dataset: PlannedDataset, skipped: list[Skipped]) -> dict[str, list[Dr
     capacity = min(fold.capacity for fold in splits.folds)
     n_classes = len(dataset.corpus.classes)
     draws = {}
-    for budget in map(str, protocol.budgets):
+    for budget in map(
+        str, [*fitting_budgets(capacity, n_classes), ALL] if protocol.budgets == AUTO else protocol.budgets
+    ):
         own = [Draw(dataset, fold, budget) for fold in splits.folds]
         if budget != ALL and int(budget) > capacity:
             reason = f"the smallest fold has {capacity} {protocol.budget_unit} to label"
@@ -91,8 +104,9 @@ def _cells(
         return []
     try:
         shared = method_fingerprint(dataset, configured)
-    except InputError as error:  # it reads the columns that the method takes
-        raise InputError(f"{dataset.corpus.path}: {error}") from error
+    except InputError as error:  # it reads the columns or the encoders that the method takes
+        where = dataset.corpus.path if isinstance(configured.features, FromColumns) else f"method {configured.name}"
+        raise InputError(f"{where}: {error}") from error
     unit = "segments" if isinstance(configured.features, Segmented) else "recordings"
     cells = []
     for what, own in draws.items():
@@ -117,7 +131,7 @@ def _most_labelled(draws: list[Draw], configured: Configured) -> int:
 
 def _misfit(dataset: PlannedDataset, configured: Configured) -> str | None:
     corpus = dataset.corpus
-    if corpus.table is not None and isinstance(configured.features, FromAudio):
+    if corpus.table is not None and not isinstance(configured.features, FromColumns):
         return "it takes audio and this dataset is a table (`voxtune methods` shows which take one)"
     if configured.method.per_session and (reason := _sessions_misfit(corpus)):
         return reason

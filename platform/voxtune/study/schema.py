@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from voxtune.data.metadata import KNOWN
 from voxtune.errors import suggest
+from voxtune.method.discovery import short_name
 from voxtune.protocol.settings import Protocol, Section
 
 
@@ -39,6 +40,9 @@ class Dataset(Section):
     columns: dict[str, str] = Field(default_factory=dict)
     ignore: Values | None = None
     keep: Values | None = None
+    label_map: dict[str, str] | None = None
+    train_on: Name | None = None
+    distinct_speakers: bool | None = None
     sample_rate: Annotated[int, Field(ge=2000)] | None = None
     synthetic: bool = False
 
@@ -60,6 +64,8 @@ class Dataset(Section):
         for key in ["ignore", "keep"] if self.table is None else ["sample_rate"]:
             if getattr(self, key) is not None:
                 raise ValueError(f"`{key}` has no effect on a {self.kind}; remove it")
+        if self.distinct_speakers is not None and self.train_on is None:
+            raise ValueError("`distinct_speakers` has no effect without `train_on`; remove it")
         return self
 
     @field_validator("unlabelled", mode="before")
@@ -86,13 +92,14 @@ class SearchSettings(Section):
 class Tracking(Section):
     trial_runs: bool = True
     upload_training_data: bool = False
+    register_models: bool = False
 
 
 class MethodEntry(Section):
     method: str
     name: Name
     preset: str | None = None
-    input: str | None = None
+    input: str | Annotated[list[str], Field(min_length=1)] | None = None
     params: dict[str, Any] = Field(default_factory=dict)
     features: dict[str, Any] = Field(default_factory=dict)
     weights: str | None = None
@@ -109,7 +116,7 @@ class MethodEntry(Section):
     @classmethod
     def _expand(cls, given: Any) -> Any:
         entry = {"method": given} if isinstance(given, str) else given
-        return {"name": entry.get("method", "method"), **entry} if isinstance(entry, dict) else entry
+        return {"name": short_name(str(entry.get("method", "method"))), **entry} if isinstance(entry, dict) else entry
 
 
 class Study(Section):
@@ -127,6 +134,17 @@ class Study(Section):
     def _distinct_names(self) -> Self:
         _check_distinct(list(self.datasets), "datasets")
         _check_distinct([entry.name for entry in self.methods or []], "methods")
+        return self
+
+    @model_validator(mode="after")
+    def _crossable(self) -> Self:
+        trained = [name for name, dataset in self.datasets.items() if dataset.train_on is None]
+        for name, dataset in self.datasets.items():
+            if dataset.train_on is not None and dataset.train_on not in trained:
+                hint = suggest(dataset.train_on, trained)
+                raise ValueError(f"`train_on` of {name} must name a dataset that has no `train_on`; {hint}")
+            if dataset.train_on is not None and self.protocol.split == "segment":
+                raise ValueError(f"`train_on` of {name} keeps speakers apart, and `split: segment` does not")
         return self
 
 

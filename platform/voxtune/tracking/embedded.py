@@ -16,7 +16,12 @@ from voxtune.tracking.orders import EMBEDDED_URI, mlflow_environment
 
 _HOST = "127.0.0.1"
 _USUAL_PORTS = range(5000, 5020)
-_LOCATIONS = {"experiments": "artifact_location", "runs": "artifact_uri", "logged_models": "artifact_location"}
+_LOCATIONS = {
+    "experiments": "artifact_location",
+    "runs": "artifact_uri",
+    "logged_models": "artifact_location",
+    "model_versions": "storage_location",
+}
 
 
 def follow_folder(folder: Folder) -> None:

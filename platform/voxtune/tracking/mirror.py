@@ -9,6 +9,7 @@ import threading
 import numpy as np
 import pandas as pd
 
+from voxtune.files import without_folders
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.folder.records import CellId, Outcome, Reading, Trial
@@ -17,7 +18,7 @@ from voxtune.method.handing import per_recording
 from voxtune.results.metrics import METRICS, focus_of, score
 from voxtune.results.saved import Results
 from voxtune.tracking.direct import EndedRun, Point
-from voxtune.tracking.models import log_model
+from voxtune.tracking.logged import log_model
 from voxtune.tracking.orders import MethodOrder, Orders
 from voxtune.tracking.pictures import log_pictures
 from voxtune.tracking.runs import Run, Runs
@@ -126,7 +127,7 @@ class Mirror:
             started_ms=_ms(started),
             ended_ms=_ms(trial.ended),
             tags=self._tags("trial", *cell_id[:2]) | {"state": trial.state} | _error_tags(trial.error),
-            params=trial.params,
+            params=without_folders(trial.params),
             points=[("inner_uar", value, step) for step, value in enumerate(trial.scores)] + _points(trial.readings),
         )
         self._runs.add_ended(f"{self._cell_key(trial.uid, cell_id)}/{trial.number}", run, cell)
@@ -145,7 +146,7 @@ class Mirror:
             focus = focus_of(dataset.classes, dataset.positive)
             (values,) = score(saved.labels[first], means, focus, np.ones((1, len(first))))
             points += [(f"test_{name}", value, 0) for name, value in zip(METRICS, values, strict=True)]
-        self._runs.log(run, outcome.params, points, _error_tags(outcome.error))
+        self._runs.log(run, without_folders(outcome.params), points, _error_tags(outcome.error))
         self._runs.end(run, "FAILED" if outcome.error else "FINISHED", _ms(outcome.ended))
 
     def _replace_if_redrawn(self, order: MethodOrder, curves: pd.DataFrame) -> None:

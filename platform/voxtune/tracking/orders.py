@@ -33,6 +33,7 @@ class Orders(BaseModel):
     budget_unit: str
     trial_runs: bool
     upload_training_data: bool
+    register_models: bool
     datasets: dict[str, DatasetOrder]
     methods: list[MethodOrder]
     only_connect: bool = False

@@ -15,6 +15,7 @@ from mlflow.exceptions import MlflowException
 from voxtune.tracking.direct import DirectStore, EndedRun, Point
 
 MODEL_LINK = "model"
+REGISTERED = "voxtune_registered"  # a logged model's tag
 _FOLDER = "voxtune.folder"
 _KEY = "voxtune.key"
 _PARENT = "mlflow.parentRunId"
@@ -97,11 +98,12 @@ class Runs:
             run.status = status
 
     def delete(self, unwanted: Callable[[str, Run], bool]) -> None:
-        """Soft-delete: the runs stay in MLflow's bin. A model goes with the run that links it."""
+        """Soft-delete: the runs stay in MLflow's bin. A model goes with the run that links it, unless registered."""
         for key in [key for key, run in self._known.items() if unwanted(key, run)]:
             if model_id := self._known[key].tags.get(MODEL_LINK, "").partition("models:/")[2]:
                 with suppress(MlflowException):  # a user or an interrupted run has deleted it
-                    self.client.delete_logged_model(model_id)
+                    if REGISTERED not in self.client.get_logged_model(model_id).tags:
+                        self.client.delete_logged_model(model_id)
             self.client.delete_run(self._known.pop(key).id)
 
     def close_open(self) -> None:

@@ -14,8 +14,8 @@ from filelock import FileLock
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.tracking.mirror import Mirror
-from voxtune.tracking.models import package_models
 from voxtune.tracking.orders import FINISH, Notice, Orders, without_passwords
+from voxtune.tracking.packaging import package_models
 from voxtune.tracking.store import open_runs
 
 _POLL_SECONDS = 0.5

@@ -19,6 +19,7 @@ from voxtune.method import (
     Mask,
     Method,
     Params,
+    Representation,
     Samples,
     Stage,
     Unlabelled,
@@ -71,7 +72,7 @@ def scaling_choice(default: str) -> Choice:
 class VectorMethod(Method):
     """The stage is the scaling, on the fold's pool."""
 
-    features = AcousticStatistics()
+    features: ClassVar[Representation] = AcousticStatistics()
     any_vector = True
     stage = Stage(over="pool", params=("scaling",))
     leans: ClassVar[bool] = True  # its learner has no means of its own to reach equal priors on new speakers
@@ -80,7 +81,7 @@ class VectorMethod(Method):
         return to_arrays(Scaling.of(samples.values(), params.get("scaling", "standard")), "scaling.")
 
     def fit(self, labelled: Labelled, pool: Unlabelled, params: Params, context: Context) -> VectorClassifier:
-        scaling = from_arrays(Scaling, context.prepared, "scaling.")
+        scaling = scaling_of(context)
 
         def learn(_: int, part: Labelled) -> VectorClassifier:
             return self.learn(scaling, scaling(part.values()), part, params, context)
@@ -92,6 +93,16 @@ class VectorMethod(Method):
         self, scaling: Scaling, values: Floats, labelled: Labelled, params: Params, context: Context
     ) -> VectorClassifier:
         """`values` are the labelled samples, scaled."""
+
+
+def scaling_of(context: Context) -> Scaling:
+    return from_arrays(Scaling, context.prepared, "scaling.")
+
+
+def strangers(pool: Unlabelled, labelled: Labelled, most: int, seed: int) -> Unlabelled:
+    """The pool without the labelled recordings, thinned at random to `most`."""
+    others = np.flatnonzero(~np.isin(pool.recording, labelled.recording))
+    return pool[np.sort(np.random.default_rng(seed).permutation(others)[:most])]
 
 
 def calibration_folds(labelled: Labelled, imbalance: Imbalance) -> list[Mask]:

@@ -1,0 +1,114 @@
+"""What a model is asked to classify: audio files, folders of them, manifests, tables or a DataFrame."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from voxtune.data.metadata import row_problems
+from voxtune.data.numbers import numbers_in
+from voxtune.data.sheets import SUFFIXES, NoSuchColumnError, Sheet, column_name, read_sheet, tidied
+from voxtune.errors import InputError, refuse, some
+
+_AUDIO = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".caf", ".w64")
+_UNDECODED = (".m4a", ".aac", ".wma", ".nsp")  # named as such, since passing over them would be silent
+
+
+@dataclass(frozen=True)
+class Inputs:
+    cells: pd.DataFrame  # what the model reads, with a `path` that this process can open
+    about: pd.DataFrame  # `item`, and `speaker` and `session` where they are given
+
+
+def read_inputs(
+    given: Sequence[Path] | pd.DataFrame,
+    reads: Sequence[str],
+    columns: Mapping[str, str],
+    numbers: Sequence[str],
+    needs_speakers: bool,
+) -> Inputs:
+    """`reads` are the model's columns, or none if it takes audio. `numbers` are those of them that hold numbers."""
+    if isinstance(given, pd.DataFrame):
+        headers = {column_name(str(header)): str(header) for header in given}
+        if len(headers) < given.shape[1]:
+            raise InputError("two of the columns have one name; rename one")
+        cells = given.set_axis(list(headers), axis=1).reset_index(drop=True)
+        text = [name for name in headers if name != "audio"]
+        cells[text] = cells[text].astype("str").fillna("")
+        parts = [_described(None, Sheet(cells, headers), reads, columns, needs_speakers)]
+    else:
+        parts = [_read(path, reads, columns, numbers, needs_speakers) for path in given]
+    if not parts:
+        raise InputError("there is nothing to classify")
+    about = pd.concat([part.about for part in parts], ignore_index=True).fillna("")
+    return Inputs(pd.concat([part.cells for part in parts]), about)
+
+
+def _read(
+    path: Path, reads: Sequence[str], columns: Mapping[str, str], numbers: Sequence[str], needs_speakers: bool
+) -> Inputs:
+    if path.suffix.lower() in SUFFIXES and not path.is_dir():
+        sheet = _sheet(path, reads[0] if reads else "path", columns)
+        if numbers:
+            sheet = _with_numbers(path, sheet, numbers)
+        return _described(path, sheet, reads, columns, needs_speakers)
+    if reads:
+        raise InputError(f"{path} is no table ({', '.join(SUFFIXES)}), and this model reads the columns {some(reads)}")
+    if needs_speakers:
+        raise InputError(f"{path} does not say who speaks; give a manifest with `path` and `speaker` columns")
+    files = list(map(str, _audio_in(path) if path.is_dir() else [path]))
+    return Inputs(pd.DataFrame({"path": files}), pd.DataFrame({"item": files}))
+
+
+def _audio_in(folder: Path) -> list[Path]:
+    files = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.suffix.lower() in _AUDIO + _UNDECODED and file.is_file()
+        if not any(part.startswith(".") for part in file.relative_to(folder).parts)  # such as macOS's `._a.wav`
+    ]
+    if not files:
+        raise InputError(f"{folder} holds no audio file ({', '.join(_AUDIO)})")
+    return files
+
+
+def _sheet(path: Path, key: str, columns: Mapping[str, str]) -> Sheet:
+    """Its header is known by voxtune's name for the column, or by the training file's."""
+    try:
+        return read_sheet(path, columns.get(key, key))
+    except NoSuchColumnError:
+        return read_sheet(path, key)
+
+
+def _with_numbers(path: Path, sheet: Sheet, names: Sequence[str]) -> Sheet:
+    """Read as the study read its table, while the file's delimiter and rows are known."""
+    refuse(
+        [f"{path} row {row}: it has fewer cells than the header, so some may have shifted" for row in sheet.short_rows]
+    )
+    if missing := [repr(name) for name in names if column_name(name) not in sheet.cells]:
+        raise InputError(f"{path} lacks the column {some(missing)}, which the model reads")
+    cells = sheet.cells.astype(object)
+    cells[list(map(column_name, names))] = numbers_in(sheet.cells, names, f"{path} ", sheet.delimiter == ";")
+    return replace(sheet, cells=cells)
+
+
+def _described(
+    path: Path | None, sheet: Sheet, reads: Sequence[str], columns: Mapping[str, str], needs_speakers: bool
+) -> Inputs:
+    where, cells = path or "the DataFrame", sheet.cells
+    cells = cells.assign(**{name: cells[column_name(h)] for name, h in columns.items() if column_name(h) in cells})
+    about = cells.filter(["speaker", "session"]).map(tidied)
+    if needs_speakers:
+        if "speaker" not in about:
+            raise InputError(f"{where} has no 'speaker' column, which is needed to join a speaker's rows")
+        refuse([f"{where} row {row}: {problem}" for row, problem in row_problems(about)])
+    about.insert(0, "item", list(map(str, range(len(cells)))))
+    if not reads and "path" in cells:
+        if {"start", "end"} & {*cells}:
+            raise InputError(f"{where}: excerpts (`start` and `end` columns) are not supported; cut the files")
+        about["item"] = items = cells["path"].str.replace("\\", "/")
+        refuse([f"{where} row {row}: it has no path" for row in cells.index[items == ""]])
+        cells = cells.drop(columns="audio", errors="ignore")
+        cells["path"] = [str((path.parent if path else Path()) / item) for item in items]
+    return Inputs(cells, about)

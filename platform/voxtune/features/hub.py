@@ -1,0 +1,90 @@
+"""Finding an encoder's files, in a folder or on the Hugging Face hub, and reading its weights once."""
+
+import functools
+import hashlib
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from voxtune.arrays import Arrays
+from voxtune.data.cache import Cache
+from voxtune.errors import InputError, VoxtuneError
+from voxtune.features.encoder import Encoder
+from voxtune.features.views import code_behind
+from voxtune.hashing import digest
+
+_CONFIG = "config.json"
+# In the order in which transformers prefers them. Many speech models are published only in the second form.
+_FORMS = (("model.safetensors*", "model-*.safetensors"), ("pytorch_model.bin*", "pytorch_model-*.bin"))
+
+
+def identity_of(encoder: Encoder) -> str:
+    """A digest of its files and code, the same at any layer and wherever the files lie."""
+    folder = folder_of(encoder.model)
+    try:
+        encoder.check(folder)
+    except ValueError as error:
+        raise InputError(f"the encoder {encoder.model} {error}") from error
+    files = [_content_hash(path, path.stat().st_mtime_ns) for path in _files_in(folder)]
+    return digest(files, repr(replace(encoder, model="", layer=0, span=1)), asdict(code_behind(encoder)))
+
+
+def weights_of(encoder: Encoder, cache: Cache) -> Arrays:
+    """Cached, since reading them takes seconds of imports."""
+    key = digest("weights", identity_of(encoder), encoder.layer)
+    if (weights := cache.get(key)) is None:
+        try:
+            cache.put(key, weights := dict(encoder.read(folder_of(encoder.model))))
+        except ValueError as error:
+            raise InputError(f"the encoder {encoder.model} {error}") from error
+    return weights
+
+
+def folder_of(model: str) -> Path:
+    """The hub is asked only for a model that is not cached."""
+    if Path(model).is_absolute():
+        if not _files_in(Path(model)):
+            raise InputError(
+                f"{model} is no folder with {_CONFIG} and model.safetensors or pytorch_model.bin "
+                "(paths are relative to the study file)"
+            )
+        return Path(model)
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(ValueError):  # the download says what is wrong with the name
+        config = try_to_load_from_cache(model, _CONFIG)
+        if isinstance(config, str) and _files_in(Path(config).parent):
+            return Path(config).parent
+    return _download(model)
+
+
+def _download(model: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        for form in _FORMS:
+            if _files_in(folder := Path(snapshot_download(model, allow_patterns=[_CONFIG, *form]))):
+                return folder
+        raise FileNotFoundError
+    except Exception as error:
+        raise VoxtuneError(
+            f"the encoder {model} is not cached, and the Hugging Face hub did not give it ({type(error).__name__}).\n"
+            f"To supply it: run `hf download {model}` where the hub is in reach, and copy that machine's "
+            "~/.cache/huggingface here; or give its folder in a study, as `features: {model: FOLDER}` "
+            "(for `auto` and `fusion`: `wav2vec2.model` and `whisper.model`).\n"
+            "To run without encoders: add `--method acoustic-svm --method demographics`, or in a study give the "
+            "method `input: acoustic`."
+        ) from error
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """The configuration and the weights, or nothing if either is missing."""
+    forms = (sorted(path for pattern in form for path in folder.glob(pattern)) for form in _FORMS)
+    weights = next(filter(None, forms), [])
+    return [folder / _CONFIG, *weights] if weights and (folder / _CONFIG).is_file() else []
+
+
+@functools.cache
+def _content_hash(path: Path, modified_ns: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,78 @@
+"""Where features are computed, and the batches of work that go there."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+
+from voxtune.arrays import Array, Arrays
+from voxtune.data import audio
+from voxtune.features.encoder import Encoder, Extract
+from voxtune.features.representation import FromAudio, Representation
+from voxtune.features.views import Edits
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+_loaded: dict[tuple[str, int, bool], Extract] = {}  # a worker's latest encoder
+
+
+class Shared(Protocol[T_co]):
+    """A value that is stored once and fetched wherever work needs it."""
+
+    def get(self) -> T_co: ...
+
+
+@dataclass(frozen=True)
+class Here(Generic[T]):
+    value: T
+
+    def get(self) -> T:
+        return self.value
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Files' bytes, so that a worker needs no access to the driver's disk."""
+
+    view: Representation
+    recipe: str
+    weights: Shared[Arrays] | None
+    on_gpu: bool
+    edits: Edits | None
+    band_rate_hz: int
+    contents: dict[str, bytes]  # by cache key
+
+    def __call__(self) -> dict[str, Array]:
+        """(rows, width) for each file; with `edits`, (copies, rows, width)."""
+        extract = self._extractor()
+
+        def of_file(content: bytes) -> Array:
+            waveform = audio.decode(content)
+            if self.edits is None:
+                return extract(waveform.resampled(self.band_rate_hz))
+            return np.stack([extract(copy.resampled(self.band_rate_hz)) for copy in self.edits.copies(waveform)])
+
+        return {key: of_file(content) for key, content in self.contents.items()}
+
+    def _extractor(self) -> Extract:
+        if isinstance(self.view, FromAudio):
+            return self.view.extract
+        assert isinstance(self.view, Encoder)
+        assert self.weights is not None
+        if (key := (self.recipe, self.view.layer, self.on_gpu)) not in _loaded:
+            _loaded.clear()
+            _loaded[key] = self.view.load(self.weights.get(), self.on_gpu)
+        return _loaded[key]
+
+
+class Workers:
+    """This process. A cluster overrides all three."""
+
+    has_gpu = False
+
+    def share(self, value: T) -> Shared[T]:
+        return Here(value)
+
+    def run(self, batches: Iterable[Batch], on_gpu: bool) -> Iterator[dict[str, Array]]:
+        return (batch() for batch in batches)

@@ -1,0 +1,130 @@
+"""A final model in use: it classifies new recordings exactly as the study's test recordings were."""
+
+import threading
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from safetensors.numpy import load_file
+
+from voxtune.arrays import Array, Floats, Ints
+from voxtune.data import audio
+from voxtune.data.corpus import sessions_of
+from voxtune.data.sheets import column_name, tidied
+from voxtune.data.waveform import Waveform
+from voxtune.errors import InputError, refuse
+from voxtune.features.encoder import Encoder, Extract
+from voxtune.features.representation import FromAudio, FromColumns, Representation
+from voxtune.features.table import FeatureTable
+from voxtune.features.views import columns_of, joined, views_in
+from voxtune.folder.models import CLASSIFIER, ModelCard, encoder_file, method_and_features
+from voxtune.method import handing
+from voxtune.progress import Progress
+from voxtune.protocol.units import WHOLE, SegmentGrid, Units
+
+_QUIET = Progress(shown=False)
+
+
+class FinalModel:
+    def __init__(self, data: Path) -> None:
+        self.card = ModelCard.read(data)
+        method, self.features = method_and_features(data, self.card)
+        self.per_session = method.per_session
+        self.reads = self.card.reads
+        if isinstance(self.features, FromColumns) and not self.reads:  # an early card does not list them
+            self.reads = self.features.columns_in(pd.DataFrame({"sex": ["f"], "age": ["0"]}))
+        self._classifier = method.classifier.load(data / CLASSIFIER)
+        views = [] if isinstance(self.features, FromColumns) else views_in(self.features)
+        self._views = [(view, _extractor(view, encoder_file(data, place))) for place, view in enumerate(views)]
+        self._lock = threading.Lock()  # a server calls from several threads, which no method is asked to bear
+
+    def predict(self, rows: pd.DataFrame, any_rate: bool = False, progress: Progress = _QUIET) -> pd.DataFrame:
+        """`predicted` and `p_<class>` for each row: a `path`, a file's bytes as `audio`, or the method's columns.
+
+        With `any_rate`, audio that lacks part of the model's bandwidth is classified all the same.
+        """
+        if rows.empty:
+            raise InputError("there are no rows to classify")
+        named = rows.rename(columns=lambda header: column_name(str(header)))
+        if named.columns.has_duplicates:
+            raise InputError(f"two columns are named {named.columns[named.columns.duplicated()][0]!r}; rename one")
+        sessions = self._sessions(named)
+        with self._lock:
+            if isinstance(self.features, FromColumns):
+                probabilities = self._of_columns(self.features, named.astype(object).fillna(""), sessions)
+            else:
+                probabilities = self._of_audio(named, sessions, any_rate, progress)
+        table = pd.DataFrame(probabilities, index=rows.index, columns=[f"p_{name}" for name in self.card.classes])
+        table.insert(0, "predicted", np.array(self.card.classes)[probabilities.argmax(axis=1)])
+        return table
+
+    def _sessions(self, rows: pd.DataFrame) -> Ints:
+        if not self.per_session:
+            return np.arange(len(rows))
+        keys = rows.reindex(columns=["speaker", "session"]).reset_index(drop=True).astype("str").fillna("").map(tidied)
+        if (keys["speaker"] == "").any():
+            raise InputError("this model classifies whole sessions: give each row a `speaker`, and a `session` if any")
+        return sessions_of(keys)
+
+    def _of_columns(self, features: FromColumns, rows: pd.DataFrame, sessions: Ints) -> Floats:
+        if reason := features.unavailable(rows):
+            raise InputError(f"this model cannot classify these rows: {reason}")
+        return self._classify(list(features.encode(rows)[:, None]), [0.0] * len(rows), sessions)
+
+    def _of_audio(self, rows: pd.DataFrame, sessions: Ints, any_rate: bool, progress: Progress) -> Floats:
+        if len({"path", "audio"} & {*rows}) != 1:
+            raise InputError("this model takes audio: give either a `path` column, or files' bytes as `audio`")
+        files = rows["path" if "path" in rows else "audio"].tolist()
+        names = list(map(str, files)) if "path" in rows else [f"the audio of row {row}" for row in rows.index]
+        hear, problems = partial(self._heard, any_rate=any_rate), []
+        for name, file in zip(names, files, strict=True):  # decoding costs little, and classifying may take hours
+            try:
+                hear(file)
+            except InputError as error:
+                problems.append(f"{name} {error}")
+        refuse(problems)
+        probabilities = np.empty((len(rows), len(self.card.classes)))
+        with progress.step("Classifying", len(rows), "recordings") as step:
+            for own in pd.Series(sessions).groupby(sessions).indices.values():
+                features, seconds = zip(*(self._extract(hear(files[row])) for row in own), strict=True)
+                probabilities[own] = self._classify(features, seconds, sessions[own])
+                step.advance(len(own))
+        return probabilities
+
+    def _heard(self, file: object, any_rate: bool) -> Waveform:
+        if not isinstance(file, bytes | str | Path):
+            raise InputError("is neither a path nor a file's bytes")
+        try:
+            waveform = audio.decode(file if isinstance(file, bytes) else Path(file).read_bytes())
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot be read ({getattr(error, 'strerror', error)})") from error
+        if waveform.rate_hz < self.card.band_rate_hz and not any_rate:
+            raise InputError(
+                f"is sampled at {waveform.rate_hz} Hz; the model needs {self.card.band_rate_hz} or more, and would "
+                f"take the empty band for the voice. Train with `sample_rate: {waveform.rate_hz}` in the dataset, "
+                "or insist with --any-rate."
+            )
+        return waveform
+
+    def _extract(self, waveform: Waveform) -> tuple[Array, float]:
+        """Its features, and its seconds."""
+        limited = waveform.resampled(self.card.band_rate_hz)
+        features = joined([columns_of(view, extract(limited)) for view, extract in self._views])
+        return features, len(waveform.samples) / waveform.rate_hz
+
+    def _classify(self, features: Sequence[Array], seconds: Sequence[float], sessions: Ints) -> Floats:
+        table = FeatureTable.of(self.features, features, np.array(seconds), SegmentGrid(**self.card.grid))
+        index = np.arange(len(features))
+        units = Units(index, np.full(len(index), WHOLE), index, index, sessions, np.zeros_like(index))
+        samples = handing.as_unlabelled(table, units, self.per_session).inputs()
+        probabilities = handing.predict(self._classifier, samples, len(self.card.classes))
+        return handing.per_recording(samples.recording, probabilities)[1]
+
+
+def _extractor(view: Representation, weights: Path) -> Extract:
+    if isinstance(view, Encoder):
+        return view.load(load_file(weights), on_gpu=True)
+    assert isinstance(view, FromAudio)
+    return view.extract

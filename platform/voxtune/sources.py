@@ -1,0 +1,82 @@
+"""Python source that is not installed where it runs: a user's own file, on a worker or in a saved model."""
+
+import importlib.util
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.abc import MetaPathFinder, SourceLoader
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from typing import Any
+
+from voxtune.errors import VoxtuneError
+
+OWN_PACKAGES = ("voxtune", "voxtune_trainables")
+Files = Mapping[str, bytes]  # by their path below a folder of sys.path
+
+
+class _Memory(MetaPathFinder, SourceLoader):  # type: ignore[misc]
+    """Comes last among the finders, so that an installed module is always preferred."""
+
+    files: dict[str, bytes] = {}
+    imported: set[str] = set()
+
+    def find_spec(self, fullname: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if not (file := self.get_filename(fullname)):
+            is_namespace = any(other.startswith(f"{fullname.replace('.', '/')}/") for other in self.files)
+            return ModuleSpec(fullname, None, is_package=True) if is_namespace else None
+        spec = ModuleSpec(fullname, self, origin=file, is_package=self.is_package(fullname))
+        spec.has_location = True
+        return spec
+
+    def get_filename(self, fullname: str) -> str:
+        return next((file for file in _files_of(fullname) if file in self.files), "")
+
+    def get_data(self, path: str) -> bytes:
+        self.imported.add(path)
+        return self.files[path]
+
+
+_memory = _Memory()
+
+
+def provide(files: Files) -> None:
+    """Make these modules importable in this process."""
+    if changed := [file for file in files if file in _memory.imported and files[file] != _memory.files[file]]:
+        raise VoxtuneError(f"this process has imported another version of {changed[0]}; use a new process")
+    _memory.files.update(files)
+    if files and _memory not in sys.meta_path:
+        sys.meta_path.append(_memory)
+
+
+@dataclass(frozen=True)
+class Shipment:
+    """Provides its files in whichever process unpickles it. What needs them must be pickled after it."""
+
+    files: Files
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return provide, (self.files,)
+
+
+def source_of(module: str) -> tuple[str, bytes] | None:
+    """A module's file and its content, without running it."""
+    # find_spec would import each parent, and `from a.b import c` may name a function, not a module.
+    top = importlib.util.find_spec(module.partition(".")[0])
+    if top is None:
+        return None
+    if top.loader is not _memory:
+        for file in _files_of(module):
+            _, _, inside = file.partition("/")
+            paths = [Path(root, inside) for root in top.submodule_search_locations or []] if inside else []
+            if not inside and not top.submodule_search_locations and str(top.origin).endswith(".py"):
+                paths = [Path(str(top.origin))]
+            if path := next(filter(Path.is_file, paths), None):
+                return file, path.read_bytes()
+    file = _memory.get_filename(module)
+    return (file, _memory.files[file]) if file else None
+
+
+def _files_of(module: str) -> list[str]:
+    stem = module.replace(".", "/")
+    return [f"{stem}/__init__.py", f"{stem}.py"]

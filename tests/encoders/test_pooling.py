@@ -1,0 +1,104 @@
+"""Against transformers' own forward pass. This file imports only what a bare GPU host has."""
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from support.encoders import small_encoder
+from support.nets import needs_gpu
+from voxtune.method import Waveform
+from voxtune_trainables.encoders.inputs import Wav2Vec2
+from voxtune_trainables.encoders.layers import WhisperLayers
+from voxtune_trainables.encoders.weights import built
+
+LARGE = {"do_stable_layer_norm": True, "feat_extract_norm": "layer", "conv_bias": True}
+
+
+def noise(seconds, seed=0):
+    samples = np.random.default_rng(seed).normal(size=round(16_000 * seconds)).astype(np.float32)
+    return Waveform(samples / samples.std(), 16_000)
+
+
+def extractor(folder, layer, on_gpu=False):
+    encoder = Wav2Vec2(str(folder), layer)
+    return encoder.load(encoder.read(folder), on_gpu)
+
+
+def pooled(states):
+    return np.array([torch.cat([s[0].mean(0), (s[0].std(0, correction=0) + 1e-4).log()]) for s in states])
+
+
+def assert_equals_the_whole_model(folder, whole):
+    waveform = noise(1.3)
+    with torch.no_grad():
+        expected = pooled(whole(torch.from_numpy(waveform.samples)[None], output_hidden_states=True).hidden_states[:3])
+    np.testing.assert_allclose(extractor(folder, 2)(waveform), expected, atol=2e-4)
+
+
+def assert_equals_whispers_encoder(folder, whole):
+    """At the one length that it accepts."""
+    samples = noise(30).samples
+    mel = transformers.WhisperFeatureExtractor()(0.1 * samples, sampling_rate=16_000, return_tensors="pt")
+    with torch.no_grad():
+        expected = torch.cat(whole.encoder(mel.input_features, output_hidden_states=True).hidden_states[:3])
+        states = WhisperLayers(built(Wav2Vec2(str(folder), 2).read(folder)))(torch.from_numpy(samples))
+    torch.testing.assert_close(states, expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("settings", [{}, LARGE], ids=["base", "large"])
+@pytest.mark.parametrize("kind", ["wav2vec2", "hubert", "wavlm"])
+def test_a_cut_model_gives_the_whole_models_layers(kind, settings, tmp_path):
+    assert_equals_the_whole_model(tmp_path, small_encoder(tmp_path, kind, **settings))
+
+
+def test_a_cut_whisper_gives_the_whole_encoders_layers(tmp_path):
+    assert_equals_whispers_encoder(tmp_path, small_encoder(tmp_path, "whisper"))
+
+
+def test_so_do_the_published_models(hub):
+    wav2vec2, whisper = hub("facebook/wav2vec2-base-960h", "openai/whisper-tiny")
+    assert_equals_the_whole_model(wav2vec2, transformers.AutoModel.from_pretrained(wav2vec2))
+    assert_equals_whispers_encoder(whisper, transformers.AutoModel.from_pretrained(whisper))
+
+
+@pytest.fixture(scope="module", params=["wav2vec2", "whisper"])
+def folder(request, tmp_path_factory):
+    small_encoder(folder := tmp_path_factory.mktemp(request.param), request.param)
+    return folder
+
+
+def test_a_vector_depends_neither_on_the_gain_nor_on_what_ran_before_nor_on_the_depth(folder):
+    extract, waveform = extractor(folder, 2), noise(0.7)
+    first = extract(waveform)
+    extract(noise(3, seed=1))
+    np.testing.assert_array_equal(extract(waveform), first)
+    np.testing.assert_array_equal(extractor(folder, 4)(waveform)[:3], first)
+    np.testing.assert_allclose(extract(Waveform(waveform.samples / 50, 16_000)), first, atol=1e-4)
+
+
+def test_a_long_recording_is_heard_to_its_end_in_passes_of_bounded_length(folder):
+    extract, lengths = extractor(folder, 1), []
+    extract._layers.register_forward_pre_hook(lambda _, given: lengths.append(len(given[0])))
+    long = noise(130)
+    whole = extract(long)
+    assert sum(lengths) == len(long.samples)
+    assert max(lengths) <= 20 * 16_000
+    long.samples[-80_000:] = np.sin(np.arange(80_000))
+    assert np.abs(extract(long) - whole).max() > 0.01
+
+
+def test_a_click_gives_numbers(folder):
+    assert np.isfinite(extractor(folder, 1)(noise(0.001))).all()
+
+
+def test_only_the_layers_that_are_needed_are_kept(folder):
+    names = " ".join(Wav2Vec2(str(folder), 2).read(folder))
+    assert "layers.1.final_layer_norm" in names
+    assert "layers.2.final_layer_norm" not in names
+    assert "decoder" not in names
+
+
+@needs_gpu
+def test_a_gpu_gives_the_cpus_vector(folder):
+    np.testing.assert_allclose(extractor(folder, 2, True)(noise(25)), extractor(folder, 2)(noise(25)), atol=1e-3)

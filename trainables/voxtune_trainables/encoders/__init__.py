@@ -1,0 +1,1 @@
+"""Frozen speech encoders as inputs, through transformers."""

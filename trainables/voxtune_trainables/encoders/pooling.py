@@ -1,0 +1,42 @@
+"""From a recording of any length to each layer's statistics over time."""
+
+import math
+
+import numpy as np
+import torch
+
+from voxtune.method import Array, Arrays, Waveform
+from voxtune_trainables.encoders.layers import RATE_HZ, WaveformLayers, WhisperLayers
+from voxtune_trainables.encoders.weights import built
+
+_LONGEST_SECONDS = 20  # of one pass, which bounds its memory; Whisper has positions for 30
+_SHORTEST_SECONDS = 0.1
+_LEAST_DEVIATION = 1e-4
+
+
+class Pooler:
+    """A recording is never batched or padded beside another, so its vector depends on nothing else."""
+
+    def __init__(self, weights: Arrays, on_gpu: bool) -> None:
+        model = built(weights)
+        self._device = "cuda" if on_gpu and torch.cuda.is_available() else "cpu"
+        self._layers = (WhisperLayers if model.config.model_type == "whisper" else WaveformLayers)(model)
+        self._layers.to(self._device)
+
+    def __call__(self, waveform: Waveform) -> Array:
+        """(layers, 2 * width): the means, then the logarithms of the deviations."""
+        samples = waveform.resampled(RATE_HZ).samples
+        samples = np.pad(samples, (0, max(0, round(_SHORTEST_SECONDS * RATE_HZ) - len(samples))))
+        samples = (samples / max(samples.std(dtype=np.float64), 1e-30)).astype(np.float32)
+        counts, means, variances = [], [], []
+        # A card's convolutions would otherwise round to TF32, and its vectors differ from a CPU's.
+        with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+            for part in np.array_split(samples, math.ceil(len(samples) / (_LONGEST_SECONDS * RATE_HZ))):
+                states = self._layers(torch.from_numpy(part).to(self._device))
+                mean = states.mean(dim=1, keepdim=True)
+                counts.append(states.shape[1])
+                means.append(mean[:, 0].cpu().numpy())
+                variances.append((states - mean).square_().mean(dim=1).cpu().numpy())
+        overall = np.average(means, axis=0, weights=counts)
+        variance = np.average(np.add(variances, (means - overall) ** 2), axis=0, weights=counts)
+        return np.hstack([overall, np.log(np.sqrt(variance) + _LEAST_DEVIATION)], dtype=np.float32)
