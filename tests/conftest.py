@@ -6,7 +6,7 @@ from hypothesis import settings
 from support.studies import PLUGINS
 from voxtune import VoxtuneError
 from voxtune.data.synthetic import write_corpus
-from voxtune.features.hub import folder_of
+from voxtune.features.hub import files_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -46,7 +46,7 @@ def hub():
 
     def need(*names):
         try:
-            return [folder_of(name) for name in names]
+            return [files_of(name)[0].parent for name in names]
         except VoxtuneError:
             pytest.skip(f"needs {' and '.join(names)} from the Hugging Face hub")
 

@@ -58,7 +58,7 @@ def test_a_model_that_lacks_a_tensor_is_refused_and_not_filled_at_random(manifes
     copy = shutil.copytree(encoders["wav2vec2.model"], tmp_path / "copy")
     tensors = load_file(copy / "model.safetensors")
     save_file({name: t for name, t in tensors.items() if "layers.1.attention" not in name}, copy / "model.safetensors")
-    with pytest.raises(InputError, match=r"lacks the tensor encoder\.layers\.1\.attention"):
+    with pytest.raises(ValueError, match=r"lack the tensor encoder\.layers\.1\.attention"):
         tables_of(probing(manifest, copy), tmp_path)
 
 

@@ -8,9 +8,9 @@ import transformers
 from support.encoders import small_encoder
 from support.nets import needs_gpu
 from voxtune.method import Waveform
+from voxtune_trainables.encoders.building import built
 from voxtune_trainables.encoders.inputs import Wav2Vec2
 from voxtune_trainables.encoders.layers import WhisperLayers
-from voxtune_trainables.encoders.weights import built
 
 LARGE = {"do_stable_layer_norm": True, "feat_extract_norm": "layer", "conv_bias": True}
 
@@ -20,9 +20,12 @@ def noise(seconds, seed=0):
     return Waveform(samples / samples.std(), 16_000)
 
 
+def weights_in(folder, layer):
+    return Wav2Vec2(layer=layer).read([folder / "config.json", folder / "model.safetensors"])
+
+
 def extractor(folder, layer, on_gpu=False):
-    encoder = Wav2Vec2(str(folder), layer)
-    return encoder.load(encoder.read(folder), on_gpu)
+    return Wav2Vec2().load(weights_in(folder, layer), on_gpu)
 
 
 def pooled(states):
@@ -30,7 +33,7 @@ def pooled(states):
 
 
 def assert_equals_the_whole_model(folder, whole):
-    waveform = noise(1.3)
+    waveform = noise(3.3)
     with torch.no_grad():
         expected = pooled(whole(torch.from_numpy(waveform.samples)[None], output_hidden_states=True).hidden_states[:3])
     np.testing.assert_allclose(extractor(folder, 2)(waveform), expected, atol=2e-4)
@@ -42,7 +45,7 @@ def assert_equals_whispers_encoder(folder, whole):
     mel = transformers.WhisperFeatureExtractor()(0.1 * samples, sampling_rate=16_000, return_tensors="pt")
     with torch.no_grad():
         expected = torch.cat(whole.encoder(mel.input_features, output_hidden_states=True).hidden_states[:3])
-        states = WhisperLayers(built(Wav2Vec2(str(folder), 2).read(folder)))(torch.from_numpy(samples))
+        states = WhisperLayers(built(weights_in(folder, 2)))(torch.from_numpy(samples))
     torch.testing.assert_close(states, expected, atol=1e-4, rtol=1e-4)
 
 
@@ -93,7 +96,7 @@ def test_a_click_gives_numbers(folder):
 
 
 def test_only_the_layers_that_are_needed_are_kept(folder):
-    names = " ".join(Wav2Vec2(str(folder), 2).read(folder))
+    names = " ".join(weights_in(folder, 2))
     assert "layers.1.final_layer_norm" in names
     assert "layers.2.final_layer_norm" not in names
     assert "decoder" not in names

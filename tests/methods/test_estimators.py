@@ -15,7 +15,7 @@ NAMES = [
     f"sklearn.{kind.__module__.split('.')[1]}.{name}" for name, kind in all_estimators("classifier") if adapt(kind)
 ]
 # The first must not learn, and the others count categories or need settings that fit the data.
-UNSUITED = ("DummyClassifier", "CategoricalNB", "RadiusNeighborsClassifier", "SelfTrainingClassifier")
+UNSUITED = ("DummyClassifier", "CategoricalNB", "RadiusNeighborsClassifier")
 
 
 @pytest.fixture(scope="module")

@@ -18,7 +18,9 @@ def corpus_of(speakers, labels, **columns):
     """Rows without a label come last."""
     rows = pd.DataFrame({"speaker": list(map(str, speakers)), "label": list(labels)})
     rows = rows.assign(**{"row": rows.index + 2, "content_hash": rows.index, "seconds": 0.5, **columns})
-    return Corpus(Path("manifest.csv"), rows, sum(map(bool, labels)), tuple(sorted(set(labels) - {""})), 16_000)
+    return Corpus(
+        Path("manifest.csv"), rows, sum(map(bool, labels)), len(rows), tuple(sorted(set(labels) - {""})), 16_000
+    )
 
 
 @st.composite

@@ -77,10 +77,9 @@ def adapt(kind: Any) -> type[Method] | None:
     if not issubclass(kind, BaseEstimator):
         return None
     try:
-        example = kind()
-    except TypeError:  # it wraps other estimators, which a study cannot spell
-        return None
-    if not is_classifier(example):
+        if not is_classifier(example := kind()):
+            return None
+    except (TypeError, AttributeError):  # it needs other estimators, which a study cannot spell
         return None
     space = {name: Free(_written(v)) for name, v in example.get_params(deep=False).items() if name not in _NOT_OFFERED}
     scaling = "unit" if get_tags(example).input_tags.positive_only else "standard"

@@ -6,7 +6,7 @@ from scipy.sparse.linalg import cg
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
-from voxtune.method import Context, Floats, Integer, Labelled, Params, Uniform, Unlabelled
+from voxtune.method import Context, Floats, Integer, Labelled, Params, Stage, Uniform, Unlabelled
 from voxtune_trainables.encoders.inputs import Wav2Vec2
 from voxtune_trainables.margins import CALIBRATION_FOLDS
 from voxtune_trainables.vectors.base import (
@@ -45,6 +45,7 @@ class LabelSpreading(VectorMethod):
     features = Wav2Vec2()
     classifier = FittedSpreading
     space = {"k": Integer(3, 30, default=10), "spread": Uniform(0.1, 0.99, default=0.8)}
+    stage = Stage(over="pool")
     uses_pool = True
     pool_is_alike = True
 

@@ -3,7 +3,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from voxtune.method import Context, Floats, Labelled, LogUniform, Params, Representation, Space
+from voxtune.method import Context, Floats, Labelled, LogUniform, Params, Representation, Space, Stage
 from voxtune_trainables.encoders.inputs import Wav2Vec2
 from voxtune_trainables.margins import MOST_SAMPLES
 from voxtune_trainables.vectors.base import VectorClassifier, VectorMethod
@@ -30,6 +30,7 @@ class Probe(VectorMethod):
     features: ClassVar[Representation] = Wav2Vec2()
     classifier = FittedProbe
     space: ClassVar[Space] = {"alpha": LogUniform(0.01, 100, default=1.0)}
+    stage = Stage(over="pool")
     pool_is_alike = True
     most_samples = MOST_SAMPLES
     keeps_training_rows = False

@@ -1,7 +1,7 @@
 """A pretrained network as a representation. One pass pools every layer that it runs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,11 +28,11 @@ class Encoder(Representation, ABC):
             raise ValueError("`layer` must be 0 or more, and `span` 1 or more")
 
     @abstractmethod
-    def check(self, folder: Path) -> None:
-        """Raise ValueError if the folder's model cannot give this layer."""
+    def check(self, files: Sequence[Path]) -> None:
+        """Raise ValueError if the model cannot give this layer. Its `files` are config.json, then the weights."""
 
     @abstractmethod
-    def read(self, folder: Path) -> Arrays:
+    def read(self, files: Sequence[Path]) -> Arrays:
         """All that it takes to run the model as far as `layer`."""
 
     @abstractmethod

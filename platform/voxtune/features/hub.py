@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -15,56 +16,56 @@ from voxtune.hashing import digest
 
 _CONFIG = "config.json"
 # In the order in which transformers prefers them. Many speech models are published only in the second form.
-_FORMS = (("model.safetensors*", "model-*.safetensors"), ("pytorch_model.bin*", "pytorch_model-*.bin"))
+_FORMS = (("model.safetensors", "model-*.safetensors"), ("pytorch_model.bin", "pytorch_model-*.bin"))
 
 
 def identity_of(encoder: Encoder) -> str:
     """A digest of its files and code, the same at any layer and wherever the files lie."""
-    folder = folder_of(encoder.model)
+    files = files_of(encoder.model)
     try:
-        encoder.check(folder)
+        encoder.check(files)
     except ValueError as error:
         raise InputError(f"the encoder {encoder.model} {error}") from error
-    files = [_content_hash(path, path.stat().st_mtime_ns) for path in _files_in(folder)]
-    return digest(files, repr(replace(encoder, model="", layer=0, span=1)), asdict(code_behind(encoder)))
+    hashes = [_content_hash(path, path.stat().st_mtime_ns) for path in files]
+    return digest(hashes, repr(replace(encoder, model="", layer=0, span=1)), asdict(code_behind(encoder)))
 
 
 def weights_of(encoder: Encoder, cache: Cache) -> Arrays:
-    """Cached, since reading them takes seconds of imports."""
+    """Cached, since reading them imports torch."""
     key = digest("weights", identity_of(encoder), encoder.layer)
     if (weights := cache.get(key)) is None:
         try:
-            cache.put(key, weights := dict(encoder.read(folder_of(encoder.model))))
+            cache.put(key, weights := dict(encoder.read(files_of(encoder.model))))
         except ValueError as error:
             raise InputError(f"the encoder {encoder.model} {error}") from error
     return weights
 
 
-def folder_of(model: str) -> Path:
+def files_of(model: str) -> list[Path]:
     """The hub is asked only for a model that is not cached."""
     if Path(model).is_absolute():
-        if not _files_in(Path(model)):
+        if not (files := _files_in(Path(model))):
             raise InputError(
                 f"{model} is no folder with {_CONFIG} and model.safetensors or pytorch_model.bin "
                 "(paths are relative to the study file)"
             )
-        return Path(model)
+        return files
     from huggingface_hub import try_to_load_from_cache
 
     with suppress(ValueError):  # the download says what is wrong with the name
         config = try_to_load_from_cache(model, _CONFIG)
-        if isinstance(config, str) and _files_in(Path(config).parent):
-            return Path(config).parent
+        if isinstance(config, str) and (files := _files_in(Path(config).parent)):
+            return files
     return _download(model)
 
 
-def _download(model: str) -> Path:
+def _download(model: str) -> list[Path]:
     from huggingface_hub import snapshot_download
 
     try:
         for form in _FORMS:
-            if _files_in(folder := Path(snapshot_download(model, allow_patterns=[_CONFIG, *form]))):
-                return folder
+            if files := _files_in(Path(snapshot_download(model, allow_patterns=[_CONFIG, *form]))):
+                return files
         raise FileNotFoundError
     except Exception as error:
         raise VoxtuneError(
@@ -81,7 +82,9 @@ def _files_in(folder: Path) -> list[Path]:
     """The configuration and the weights, or nothing if either is missing."""
     forms = (sorted(path for pattern in form for path in folder.glob(pattern)) for form in _FORMS)
     weights = next(filter(None, forms), [])
-    return [folder / _CONFIG, *weights] if weights and (folder / _CONFIG).is_file() else []
+    shards = re.search(r"-of-(\d+)\.", weights[0].name) if weights else None  # a download may have been cut short
+    is_whole = len(weights) == (int(shards[1]) if shards else 1) and (folder / _CONFIG).is_file()
+    return [folder / _CONFIG, *weights] if is_whole else []
 
 
 @functools.cache

@@ -59,4 +59,4 @@ class RayWorkers(Workers):
                     yield ray.get(finished)
             yield from map(ray.get, running)
         except ray.exceptions.RayError as error:
-            raise VoxtuneError(f"feature extraction failed: {error}") from error
+            raise VoxtuneError(f"feature extraction failed: {getattr(error, 'cause', error)!r}") from error

@@ -1,6 +1,7 @@
 """The encoders that a study can name. They differ only in their defaults: the model's files tell its kind."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,17 +19,17 @@ DEPTH_KEYS = {
 class SpeechEncoder(Encoder):
     """Each layer's mean and log deviation over time. Layer 0 is what the first transformer layer is given."""
 
-    def check(self, folder: Path) -> None:
-        config = json.loads((folder / "config.json").read_bytes())
+    def check(self, files: Sequence[Path]) -> None:
+        config = json.loads(files[0].read_bytes())
         if (kind := config.get("model_type")) not in DEPTH_KEYS:
             raise ValueError(f"is of the type {kind!r}; voxtune runs {', '.join(DEPTH_KEYS)}")
         if self.layer > (depth := config[DEPTH_KEYS[kind]]):
             raise ValueError(f"has the layers 0 to {depth}, and no layer {self.layer}; lower `layer`")
 
-    def read(self, folder: Path) -> Arrays:
+    def read(self, files: Sequence[Path]) -> Arrays:
         from voxtune_trainables.encoders.weights import read_cut
 
-        return read_cut(folder, max(1, self.layer))
+        return read_cut(files, max(1, self.layer))
 
     def load(self, weights: Arrays, on_gpu: bool) -> Extract:
         from voxtune_trainables.encoders.pooling import Pooler

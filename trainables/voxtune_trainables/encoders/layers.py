@@ -5,7 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils import parametrize
+
+from voxtune_trainables.encoders.convolutions import FourierConvolution, TimeMajorConvolutions
 
 RATE_HZ = 16_000
 _WHISPER_LEVEL = 0.1  # the deviation of ordinary speech; its log-mel input is not normalised
@@ -16,9 +17,8 @@ class WaveformLayers(nn.Module):
 
     def __init__(self, model: Any) -> None:
         super().__init__()
-        model.feature_extractor = TimeMajorConvolutions(model.feature_extractor)
-        if parametrize.is_parametrized(positions := model.encoder.pos_conv_embed.conv):
-            parametrize.remove_parametrizations(positions, "weight")  # or the weight is normalised on each call
+        model.feature_extractor = TimeMajorConvolutions(model.feature_extractor, model.config.feat_extract_activation)
+        model.encoder.pos_conv_embed.conv = FourierConvolution(model.encoder.pos_conv_embed.conv)
         if model.config.do_stable_layer_norm:
             model.encoder.layer_norm = nn.Identity()  # it would follow whichever layer is now the last
         self.model = model
@@ -45,40 +45,3 @@ class WhisperLayers(nn.Module):
         for layer in self.model.layers:
             states.append(layer(states[-1], None))
         return torch.cat(states)
-
-
-class TimeMajorConvolutions(nn.Module):
-    """The convolutions over the waveform, on (frames, channels): each tap is then one product, and nothing is copied.
-
-    They are two thirds of the work in a model that is cut after a few layers.
-    """
-
-    def __init__(self, extractor: Any) -> None:
-        super().__init__()
-        self.layers = extractor.conv_layers
-        self.taps = nn.ParameterList(layer.conv.weight.permute(2, 1, 0).contiguous() for layer in self.layers)
-
-    def forward(self, samples: Tensor) -> Tensor:
-        frames = samples.T
-        for layer, taps in zip(self.layers, self.taps, strict=True):
-            frames = _convolved(frames, taps, layer.conv.stride[0])
-            if layer.conv.bias is not None:
-                frames += layer.conv.bias
-            norm = getattr(layer, "layer_norm", nn.Identity())
-            if isinstance(norm, nn.GroupNorm):  # of one channel to a group
-                frames = functional.batch_norm(frames, None, None, norm.weight, norm.bias, True, 0.0, norm.eps)
-            else:
-                frames = norm(frames)
-            frames = layer.activation(frames)
-        return frames.T[None]
-
-
-def _convolved(frames: Tensor, taps: Tensor, stride: int) -> Tensor:
-    """`taps` is (kernel, channels in, channels out)."""
-    windows = frames.unfold(0, len(taps), stride)
-    if frames.shape[1] == 1:
-        return windows[:, 0] @ taps[:, 0]
-    total = windows[..., 0] @ taps[0]
-    for place in range(1, len(taps)):
-        total.addmm_(windows[..., place], taps[place])
-    return total

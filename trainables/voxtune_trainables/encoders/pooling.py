@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from voxtune.method import Array, Arrays, Waveform
+from voxtune_trainables.encoders.building import built
 from voxtune_trainables.encoders.layers import RATE_HZ, WaveformLayers, WhisperLayers
-from voxtune_trainables.encoders.weights import built
 
 _LONGEST_SECONDS = 20  # of one pass, which bounds its memory; Whisper has positions for 30
 _SHORTEST_SECONDS = 0.1
