@@ -28,7 +28,8 @@ def load(folder, rows, labelled=None, unlabelled=None, sample_rate_hz=None):
 def test_filters_choose_the_scored_rows_and_the_pool_loses_its_labels(tmp_path):
     rows = ["a.wav,1,ill,a", "b.wav,2,well,a", "c.wav,2,well,i", "d.wav,3,ill,u", "e.wav,4,,a"]
     corpus = load(tmp_path, rows, labelled={"task": ["a"]}, unlabelled={"task": ["i"]})
-    assert corpus.recordings["item"].tolist() == ["a.wav", "b.wav", "c.wav", "e.wav"]
+    assert corpus.recordings["item"].tolist() == ["a.wav", "b.wav", "e.wav", "c.wav"]
+    assert corpus.n_alike == 3
     assert corpus.recordings["label"].tolist() == ["ill", "well", "", ""]
     assert corpus.n_scored == 2
 

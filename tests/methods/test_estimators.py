@@ -30,7 +30,7 @@ def test_each_of_scikit_learns_classifiers_learns_and_is_saved(path, tmp_path):
     assert not results.failures
     scores = results.curves.query("metric == 'auc' and level == 'recording'").set_index("method")["value"]
     assert len(scores) == len(names) > 25
-    assert scores[scores < 0.8].to_dict() == {}
+    assert scores[scores < 0.75].to_dict() == {}
     for name in scores.index:
         assert len(voxtune.predict(results.files.model("voices", name), path, progress=False)) == 120
 

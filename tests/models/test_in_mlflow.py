@@ -122,4 +122,4 @@ def test_the_signature_of_a_tables_model_names_its_columns_and_takes_whole_numbe
     model, rows = mlflow.pyfunc.load_model(folder), voices(seed=1).assign(F2=1, F3=np.nan)
     assert model.metadata.get_input_schema().required_input_names() == ["F0", "F1", "F2", "F3", "F4", "speaker"]
     assert model.metadata.get_output_schema().input_names() == ["predicted", "p_healthy", "p_ill"]
-    np.testing.assert_array_equal(model.predict(rows)["p_ill"], voxtune.predict(folder, rows)["p_ill"])
+    np.testing.assert_allclose(model.predict(rows)["p_ill"], voxtune.predict(folder, rows)["p_ill"])

@@ -21,7 +21,7 @@ def test_the_least_study_takes_the_documented_defaults(tmp_path):
     assert (protocol.folds, protocol.repeats, protocol.split, protocol.budget_unit) == (5, 3, "speaker", "speakers")
     assert protocol.budgets == (10, 20, 40, 80, 160, "all")
     assert (study.search.trials, study.search.inner_folds) == (12, 3)
-    assert [method.name for method in configure_methods(study)] == ["acoustic-svm", "demographics"]
+    assert [method.name for method in configure_methods(study)] == ["acoustic-svm", "auto", "demographics"]
 
 
 @pytest.mark.parametrize(("kind", "column"), [("manifest", "Path"), ("table", "jitter")])

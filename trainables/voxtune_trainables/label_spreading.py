@@ -3,16 +3,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import cg
-from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
+from sklearn.preprocessing import normalize
 
 from voxtune.method import Context, Floats, Integer, Labelled, Params, Stage, Uniform, Unlabelled
 from voxtune_trainables.encoders.inputs import Wav2Vec2
-from voxtune_trainables.margins import CALIBRATION_FOLDS
 from voxtune_trainables.vectors.base import (
     VectorClassifier,
     VectorMethod,
     at_equal_priors,
+    calibration_folds,
     odds_of,
     scaling_of,
     strangers,
@@ -29,12 +29,12 @@ class FittedSpreading(VectorClassifier):
     """A new row is never part of the graph. It takes the mean of its k nearest rows there."""
 
     shares: Floats
-    rows: Floats
+    rows: Floats  # of unit length
     mass: Floats  # (rows, classes)
     k: int
 
     def log_odds(self, values: Floats) -> Floats:
-        nearest = np.argpartition(cdist(values * self.shares, self.rows, "cosine"), self.k - 1)[:, : self.k]
+        nearest = np.argpartition(-(values * self.shares) @ self.rows.T, self.k - 1)[:, : self.k]
         return odds_of(self.mass[nearest].mean(axis=1) + _PRIOR_MASS)
 
 
@@ -56,14 +56,14 @@ class LabelSpreading(VectorMethod):
             unlabelled = others[~np.isin(others.speaker, np.setdiff1d(labelled.speaker, part.speaker))]
             return self.learn(scaling, scaling(np.vstack([part.values(), unlabelled.values()])), part, params, context)
 
-        return at_equal_priors(learn, labelled, labelled.folds(CALIBRATION_FOLDS, context.seed))
+        return at_equal_priors(learn, labelled, calibration_folds(labelled, context.imbalance))
 
     def learn(
         self, scaling: Scaling, values: Floats, labelled: Labelled, params: Params, context: Context
     ) -> FittedSpreading:
         """`values` go on, past the labelled rows, with the pool's."""
         shares, k = view_shares(context.widths, scaling.columns), max(1, min(params["k"], len(values) // 2))
-        rows = values * shares
+        rows = normalize(values * shares).astype(np.float32)
         links = kneighbors_graph(rows, k, metric="cosine")
         links = links.maximum(links.T)
         by_degree = sparse.diags_array(np.ravel(links.sum(axis=1)) ** -0.5)
@@ -71,4 +71,4 @@ class LabelSpreading(VectorMethod):
         seeds = np.zeros((labelled.n_classes, len(rows)))
         seeds[labelled.labels, np.arange(len(labelled))] = speaker_weights(labelled)
         mass = np.column_stack([cg(system, own, rtol=1e-8)[0] for own in seeds]).clip(0)
-        return FittedSpreading(scaling, shares, rows.astype(np.float32), mass / mass.mean(axis=0), k)
+        return FittedSpreading(scaling, shares, rows, mass / mass.mean(axis=0), k)

@@ -105,7 +105,8 @@ def _choices(features: Space) -> dict[str, Choice]:
 def _as_choice(name: str, dimension: Choice | Range) -> Choice:
     if isinstance(dimension, Choice):
         return dimension
-    if isinstance(dimension, Integer) and dimension.high - dimension.low < _MOST_FEATURE_SETTINGS:
+    is_layer = isinstance(dimension, Integer) and name.rpartition(".")[2] == "layer"  # one pass gives them all
+    if is_layer and dimension.high - dimension.low < _MOST_FEATURE_SETTINGS:
         return Choice(tuple(range(int(dimension.low), int(dimension.high) + 1)), int(dimension.default))
     raise ValueError(f"{name} takes one value or {{choice: [...]}}, since each value is extracted once")
 
