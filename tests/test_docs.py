@@ -34,7 +34,7 @@ def test_a_thesis_study_differs_between_its_two_folders_only_in_the_split(path):
 
 
 def test_the_documented_method_and_input_install_and_learn(manifest, tmp_path, monkeypatch):
-    entry_points = "".join(example("extending.md", "toml", number) for number in (0, 1))
+    entry_points = example("extending.md", "toml")
     files = {
         "my_package/__init__.py": "",
         "my_package/centroid.py": example("extending.md", "python"),
@@ -65,5 +65,12 @@ def test_the_python_examples_run(manifest, hub, tmp_path, monkeypatch, capsys):
     shutil.copy("audio/synthetic-000-0.wav", "audio/new.wav")
     exec(example("running.md", "python"), {})
     assert not voxtune.load("runs/clinic").failures
-    exec(example("results.md", "python"), {})
-    assert "p_dysphonic" in capsys.readouterr().out
+    for number in (0, 1):
+        exec(example("models.md", "python", number), {})
+        assert "p_dysphonic" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("page", "number"), [("inputs.md", 0), ("extending.md", 0), ("study.md", 1)])
+def test_a_documented_study_is_valid(page, number, tmp_path):
+    (tmp_path / "study.yaml").write_text(example(page, "yaml", number))
+    assert len(configure_methods(load_study(tmp_path / "study.yaml"))) > 1
