@@ -1,10 +1,18 @@
+import shutil
+
 import pytest
 import ray
 
 import voxtune
 from support import commands
+from support.in_process import plan_of
 from support.studies import PLUGINS, SMALL_SPECTROGRAM, small_study, write_study
+from voxtune.data.cache import Cache
+from voxtune.features.extraction import Extraction
+from voxtune.pipeline.features import feature_tables
 from voxtune.search import cluster
+from voxtune.search.slots import RayWorkers
+from voxtune.sources import Shipment
 
 ONE_BUDGET = {"budgets": ["all"]}
 TOKEN = cluster._TOKEN
@@ -45,3 +53,19 @@ def test_the_api_uses_the_callers_ray_and_marks_a_segment_split_everywhere(addre
 def test_a_request_that_no_node_can_meet_is_an_error_not_a_wait(address, manifest, tmp_path, probes):
     with pytest.raises(voxtune.VoxtuneError, match="needs 64 CPUs"):
         voxtune.run(small_study(manifest, ["greedy"]), tmp_path, progress=False)
+
+
+def test_an_encoder_asks_for_the_gpu_and_gets_its_weights_from_the_driver(address, manifest, encoders, tmp_path):
+    copy = shutil.copytree(encoders["whisper.model"], tmp_path / "encoder")
+    plan = plan_of(small_study(manifest, [{"method": "probe", "features": {"model": str(copy)}}]))
+    asked = []
+
+    class Noting(RayWorkers):
+        def run(self, batches, on_gpu):
+            asked.append(on_gpu)
+            shutil.rmtree(copy)
+            return super().run(batches, on_gpu)
+
+    ((_, table),) = feature_tables(plan.cells, Extraction(Cache(tmp_path / "cache"), Noting(None, Shipment({}))))
+    assert asked == [True]
+    assert table.rows.shape == (48, 3 * 2 * 32)
