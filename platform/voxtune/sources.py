@@ -1,5 +1,6 @@
 """Python source that is not installed where it runs: a user's own file, on a worker or in a saved model."""
 
+import functools
 import importlib.util
 import sys
 from collections.abc import Mapping
@@ -56,7 +57,27 @@ class Shipment:
     files: Files
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return provide, (self.files,)
+        return _received, (self.files,)
+
+    def check(self) -> None:
+        if file := _first_differing(tuple(self.files.items())):
+            raise VoxtuneError(f"a node has another version of {file} installed; update or uninstall it there")
+
+
+def _received(files: Files) -> Shipment:
+    provide(files)
+    return Shipment(files)
+
+
+def differing(files: Files) -> str | None:
+    """One of these provided files in whose place an import would find other source."""
+    modules = {file: file.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for file in files}
+    return next((file for file, module in modules.items() if source_of(module) != (file, files[file])), None)
+
+
+@functools.cache
+def _first_differing(files: tuple[tuple[str, bytes], ...]) -> str | None:
+    return differing(dict(files))
 
 
 def source_of(module: str) -> tuple[str, bytes] | None:

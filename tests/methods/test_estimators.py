@@ -75,3 +75,12 @@ def test_a_rare_class_still_gets_half_of_the_probability(name, tmp_path):
 def test_what_cannot_run_fairly_is_refused(entry, message, path):
     with pytest.raises(InputError, match=message):
         plan_of(table_study(path, [entry]))
+
+
+def test_leaving_one_speaker_out_does_not_drive_an_svm_below_chance(tmp_path):
+    scores = []
+    for seed in range(4):
+        table = saved(voices(speakers=20, width=200, distance=0, seed=seed), tmp_path / "t.csv")
+        study = table_study(table, ["sklearn.svm.SVC"], protocol=ALL | {"folds": "loso"}, final_models=False)
+        scores.append(run_in_process(study, tmp_path / str(seed)).curves.query("metric == 'auc'")["value"].mean())
+    assert 0.38 < np.mean(scores) < 0.62

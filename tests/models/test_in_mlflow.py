@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+import urllib.error
 import urllib.request
 from pathlib import Path
 
@@ -108,13 +109,19 @@ def test_mlflow_serves_it_for_paths_and_for_uploaded_audio(results, studied, new
     variables = mlflow_environment() | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     uploads = [{"audio": base64.b64encode(Path(file).read_bytes()).decode()} for file in files_of(new)]
     with commands.serving(command, port, env=variables, cwd=model.parents[2]) as url:
-        for records in (uploads, [{"path": file} for file in files_of(new)]):
-            body = json.dumps({"dataframe_records": records}).encode()
-            request = urllib.request.Request(f"{url}/invocations", body, {"Content-Type": "application/json"})
+
+        def ask(body):
+            headers = {"Content-Type": "application/json"}
+            request = urllib.request.Request(f"{url}/invocations", json.dumps(body).encode(), headers)
             with urllib.request.urlopen(request, timeout=120) as reply:
-                np.testing.assert_allclose(
-                    [row["p_healthy"] for row in json.load(reply)["predictions"]], studied, atol=1e-5
-                )
+                return [row["p_healthy"] for row in json.load(reply)["predictions"]]
+
+        for records in (uploads, [{"path": file} for file in files_of(new)]):
+            np.testing.assert_allclose(ask({"dataframe_records": records}), studied, atol=1e-5)
+        np.testing.assert_allclose(ask({"inputs": {"audio": [row["audio"] for row in uploads]}}), studied, atol=1e-5)
+        with pytest.raises(urllib.error.HTTPError, match="400") as refusal:
+            ask({"dataframe_records": [{"audio": "AAAA"}]})
+        assert "use WAV, FLAC" in refusal.value.read().decode()
 
 
 def test_the_signature_of_a_tables_model_names_its_columns_and_takes_whole_numbers_and_gaps(results):

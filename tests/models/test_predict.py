@@ -147,3 +147,5 @@ def test_a_table_is_read_by_its_headers_as_the_study_read_its_own(tmp_path):
     pd.testing.assert_frame_equal(voxtune.predict(model, tmp_path / "new.csv", by="speaker"), expected)
     with pytest.raises(InputError, match=r"new\.csv row 2: column 'F3' holds 'high'"):
         voxtune.predict(model, saved(table.assign(F3="high"), tmp_path / "new.csv"))
+    with pytest.raises(InputError, match="row 74: all its features are empty"):
+        voxtune.predict(model, saved(pd.concat([table, table[["Patient"]][:1]]), tmp_path / "new.csv"))

@@ -1,6 +1,7 @@
 """The documented method and input, from a file and from a package, on a cluster that has neither."""
 
 import io
+import pickle
 import shutil
 
 import pandas as pd
@@ -14,6 +15,8 @@ from support.in_process import plan_of, run_in_process
 from support.studies import small_study, write_study
 from voxtune import InputError
 from voxtune.search import cluster
+from voxtune.search.worker import Envelope
+from voxtune.sources import Shipment
 
 ESTIMATOR = """from sklearn.linear_model import LogisticRegression
 
@@ -48,6 +51,10 @@ def test_they_run_there_and_their_models_outlive_their_source(manifest, tmp_path
         commands.voxtune("run", study, *options, PYTHONPATH=str(tmp_path / "site"), **variables)
     results = voxtune.load(tmp_path / "out")
     assert results.curves.query("metric == 'auc'")["value"].min() > 0.7
+    (tmp_path / "site/my_package/version.py").write_text("VERSION = 2")
+    model = results.files.model("voices", "packaged")
+    refused = commands.voxtune("predict", model, manifest, status=1, PYTHONPATH=str(tmp_path / "site"))
+    assert "trained with another version of my_package/version.py" in refused.stderr
     for name in ("study", "site"):
         shutil.rmtree(tmp_path / name)
     for name in ("NearestCentroid", "packaged", "fusion", "Mine"):
@@ -83,3 +90,20 @@ def test_a_file_that_gives_no_method_is_explained(method, text, message, manifes
     (tmp_path / "mine.py").write_text(text)
     with pytest.raises(InputError, match=message):
         plan_of(write_study(tmp_path / "study.yaml", small_study(manifest, [method])))
+
+
+def test_a_node_with_another_version_of_the_package_refuses_the_work(tmp_path, monkeypatch):
+    (tmp_path / "on_the_node.py").write_text("VERSION = 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    arrived = pickle.loads(pickle.dumps(Envelope("job", Shipment({"on_the_node.py": b"VERSION = 2"}))))
+    with pytest.raises(voxtune.VoxtuneError, match=r"another version of on_the_node\.py"):
+        arrived.open()
+
+
+def test_a_file_that_an_input_names_is_still_found_by_its_model(manifest, tmp_path):
+    source = example("extending.md", "python", 1).replace("count: int = 8", 'file: str = ""')
+    (tmp_path / "bands.py").write_text(source.replace("self.count", "int(np.loadtxt(self.file))"))
+    (tmp_path / "count.txt").write_text("8")
+    entry = {"method": "probe", "input": f"{tmp_path}/bands.py:Bands", "features": {"file": f"{tmp_path}/count.txt"}}
+    model = run_in_process(small_study(manifest, [entry]), tmp_path / "out").files.model("voices", "probe")
+    assert len(voxtune.predict(model, manifest)) == 48

@@ -122,3 +122,30 @@ def test_tables_are_matched_by_column_name(tmp_path):
     saved(test.drop(columns="F1"), tmp_path / "b.csv")
     with pytest.raises(InputError, match="lacks the feature 'F1'"):
         plan_of(study)
+
+
+def test_the_size_of_the_test_corpus_changes_no_prediction(tmp_path):
+    training = write_corpus(tmp_path / "training", speakers=22)
+    large = write_corpus(tmp_path / "large", speakers=12, seed=5)
+    predictions = []
+    for other in (large, copy_corpus(large, tmp_path / "small", lambda table: table[:4])):
+        study = crossing(training, other, [METHODS[2]], label_map={}, distinct_speakers=True)
+        predictions.append(run_in_process(study, other.parent / "out").predictions.query("dataset == 'other'"))
+    both = predictions[1].merge(predictions[0], on=["budget", "repeat", "item"])
+    assert len(both) == 16
+    assert both["p_healthy_x"].equals(both["p_healthy_y"])
+
+
+@pytest.mark.parametrize(
+    ("edit", "reason"),
+    [
+        (lambda table: table.drop(columns=["age", "sex"]), "neither age nor sex"),
+        (lambda table: table.replace({"sex": {"m": "1", "f": "2"}}), "they give the sex as a code"),
+    ],
+)
+def test_demographics_that_the_two_sides_do_not_share_are_skipped(edit, reason, results, manifest, other, tmp_path):
+    copy = copy_corpus(other, tmp_path / "copy", edit)
+    (skipped,) = plan_of(crossing(manifest, copy, ["demographics"])).skipped
+    assert reason in skipped.reason
+    with pytest.raises(InputError, match=reason):
+        voxtune.predict(results.files.model("voices", "demographics"), pd.read_csv(copy))

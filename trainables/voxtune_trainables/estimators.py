@@ -12,15 +12,15 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from voxtune.method import Context, Fixed, Floats, Free, Labelled, Method, Params
+from voxtune.method import Context, Fixed, Floats, Free, Labelled, Mask, Method, Params
 from voxtune_trainables.margins import CALIBRATION_FOLDS
 from voxtune_trainables.vectors.base import VectorClassifier, VectorMethod, odds_of
 from voxtune_trainables.vectors.scaling import Scaling
 
 _FILE = "estimator.skops"
 _TRUSTED = ("sklearn", "numpy", "scipy", "_loss")  # the last holds scikit-learn's compiled losses
-# voxtune sets the first four. The others would have the estimator validate on rows of its training speakers.
-_NOT_OFFERED = {"random_state", "n_jobs", "cv", "early_stopping", "probability", "n_iter_no_change"}
+_OURS = {"random_state", "n_jobs", "cv", "decision_function_shape"}
+_SPLIT_SPEAKERS = {"early_stopping", "probability", "n_iter_no_change"}  # they validate on the training speakers
 _LEAST_SHARE = 1e-3  # a tree's certainty is no infinite odds
 
 
@@ -56,6 +56,12 @@ class Adapted(VectorMethod):
     classifier: ClassVar[type[FittedEstimator]]
     pool_is_alike = True
 
+    def folds_to_calibrate(self, labelled: Labelled, context: Context) -> list[Mask]:
+        """One speaker fewer in a class can be enough to make an unknown learner lean to the other."""
+        if "cv" in self.estimator().get_params():  # it tunes itself, so each fold's scores are on another scale
+            return super().folds_to_calibrate(labelled, context)
+        return labelled.folds(CALIBRATION_FOLDS, seed=0)
+
     def learn(
         self, scaling: Scaling, values: Floats, labelled: Labelled, params: Params, context: Context
     ) -> FittedEstimator:
@@ -66,7 +72,7 @@ class Adapted(VectorMethod):
         settings = {name: _argument(v) for name, v in given.items() if repr(v) != repr(_written(usual[name]))}
         held = labelled.folds(CALIBRATION_FOLDS, context.seed) or [np.zeros(len(labelled), bool)]
         folds = [(np.flatnonzero(~mask), np.flatnonzero(mask if mask.any() else ~mask)) for mask in held]
-        ours = {"random_state": context.seed, "n_jobs": context.threads, "cv": folds, "early_stopping": False}
+        ours = {"random_state": context.seed, "cv": folds, "early_stopping": False}
         estimator.set_params(**settings, **{name: value for name, value in ours.items() if name in usual})
         is_weighted = has_fit_parameter(estimator, "sample_weight") and "class_weight" not in settings
         estimator.fit(values, labelled.labels, **({"sample_weight": labelled.weights} if is_weighted else {}))
@@ -81,7 +87,8 @@ def adapt(kind: Any) -> type[Method] | None:
             return None
     except (TypeError, AttributeError):  # it needs other estimators, which a study cannot spell
         return None
-    space = {name: Free(_written(v)) for name, v in example.get_params(deep=False).items() if name not in _NOT_OFFERED}
+    usual = example.get_params(deep=False)
+    space = {name: Free(_written(usual[name])) for name in usual if name not in _OURS | _SPLIT_SPEAKERS}
     scaling = "unit" if get_tags(example).input_tags.positive_only else "standard"
     package = kind.__module__.partition(".")[0]
     declared = {
@@ -104,4 +111,8 @@ def _argument(value: object) -> object:
 
 
 def _is_library(package: str) -> bool:
-    return package == "sklearn" or package in importlib.metadata.packages_distributions()
+    """Installed from an index, so that its version says what it does."""
+    if package == "sklearn":
+        return True
+    found = list(map(importlib.metadata.distribution, importlib.metadata.packages_distributions().get(package, [])))
+    return bool(found) and all(own.read_text("INSTALLER") and not own.read_text("direct_url.json") for own in found)

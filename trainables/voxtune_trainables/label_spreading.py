@@ -12,7 +12,6 @@ from voxtune_trainables.vectors.base import (
     VectorClassifier,
     VectorMethod,
     at_equal_priors,
-    calibration_folds,
     odds_of,
     scaling_of,
     strangers,
@@ -56,7 +55,7 @@ class LabelSpreading(VectorMethod):
             unlabelled = others[~np.isin(others.speaker, np.setdiff1d(labelled.speaker, part.speaker))]
             return self.learn(scaling, scaling(np.vstack([part.values(), unlabelled.values()])), part, params, context)
 
-        return at_equal_priors(learn, labelled, calibration_folds(labelled, context.imbalance))
+        return at_equal_priors(learn, labelled, self.folds_to_calibrate(labelled, context))
 
     def learn(
         self, scaling: Scaling, values: Floats, labelled: Labelled, params: Params, context: Context

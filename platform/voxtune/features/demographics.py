@@ -32,6 +32,11 @@ class Demographics(FromColumns):
     def columns_in(self, rows: "pd.DataFrame") -> list[str]:
         return [name for name in super().columns_in(rows) if name != "task"]
 
+    def coding(self, rows: "pd.DataFrame") -> str:
+        """Nothing says which sex a code stands for."""
+        given = {str(cell).strip().casefold() for cell in rows.get("sex", [])} - _UNKNOWN
+        return "" if not given else "the sex in words" if given & _SEXES.keys() else "the sex as a code"
+
     def encode(self, rows: "pd.DataFrame") -> Floats:
         cells = rows.reindex(columns=["age", "sex"], fill_value="").itertuples()
         return np.array([[_read(row, "age", age), _read(row, "sex", sex)] for row, age, sex in cells])

@@ -99,8 +99,9 @@ def _deepest(view: Representation, others: Sequence[Representation]) -> Represen
 
 def _to_edit(corpus: Corpus) -> Ints:
     """Drawn by place alone, so that no recording's sound or label decides whether another is drawn."""
-    count = min(_MOST_EDITED, _EDITED_PER_TASK * len(np.unique(corpus.tasks[: corpus.n_alike])))
-    return np.sort(np.random.default_rng(0).permutation(corpus.n_alike)[:count])
+    rows = np.arange(corpus.n_alike) if corpus.tested is None else np.flatnonzero(~corpus.tested[: corpus.n_alike])
+    count = min(_MOST_EDITED, _EDITED_PER_TASK * len(np.unique(corpus.tasks[rows])))
+    return np.sort(np.random.default_rng(0).permutation(rows)[:count])
 
 
 def _batches(

@@ -64,6 +64,16 @@ class FromColumns(Representation, ABC):
         """The columns that a model fitted on these rows is to be given."""
         return [name for name in ("task", "sex", "age") if name in rows and (rows[name] != "").any()]
 
+    def coding(self, rows: "pd.DataFrame") -> str:
+        """How these rows spell what could be spelt otherwise. A model serves only rows that are spelt like its own."""
+        return ""
+
+    def mismatch(self, coding: str, rows: "pd.DataFrame") -> str | None:
+        """Why a model of rows with that `coding` cannot classify these, if it cannot."""
+        if coding and (own := self.coding(rows)) and own != coding:
+            return f"they give {own}, and the training data gave {coding}"
+        return self.unavailable(rows)
+
     @abstractmethod
     def encode(self, rows: "pd.DataFrame") -> Floats:
         """(len(rows), width) from cells of text. An error names a row by its index."""

@@ -11,6 +11,7 @@ from voxtune.arrays import Array
 from voxtune.data.waveform import Waveform
 from voxtune.features.encoder import Encoder
 from voxtune.features.representation import FromColumns, Representation
+from voxtune.files import without_folders
 from voxtune.hashing import Code, code_of
 
 
@@ -52,6 +53,13 @@ def settings_of(representation: Representation) -> dict[str, Any]:
     if isinstance(representation, Views):
         return {f"{name}.{key}": value for name, view in representation.views for key, value in asdict(view).items()}
     return asdict(representation)
+
+
+def without_model_folders(settings: Mapping[str, Any], representation: Representation) -> dict[str, Any]:
+    """An encoder is known by its weights, so where it lay is neither kept nor compared."""
+    named = representation.views if isinstance(representation, Views) else [("", representation)]
+    models = {f"{name}.model".removeprefix(".") for name, view in named if isinstance(view, Encoder)}
+    return {key: without_folders(value) if key in models else value for key, value in settings.items()}
 
 
 def with_settings(representation: Representation, settings: Mapping[str, Any]) -> Representation:

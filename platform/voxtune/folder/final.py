@@ -15,6 +15,7 @@ from voxtune.data.corpus import sessions_of
 from voxtune.data.sheets import column_name, tidied
 from voxtune.data.waveform import Waveform
 from voxtune.errors import InputError, refuse
+from voxtune.features.columns import TableColumns
 from voxtune.features.encoder import Encoder, Extract
 from voxtune.features.representation import FromAudio, FromColumns, Representation
 from voxtune.features.table import FeatureTable
@@ -45,7 +46,7 @@ class FinalModel:
 
         With `any_rate`, audio that lacks part of the model's bandwidth is classified all the same.
         """
-        if rows.empty:
+        if not len(rows):
             raise InputError("there are no rows to classify")
         named = rows.rename(columns=lambda header: column_name(str(header)))
         if named.columns.has_duplicates:
@@ -69,9 +70,13 @@ class FinalModel:
         return sessions_of(keys)
 
     def _of_columns(self, features: FromColumns, rows: pd.DataFrame, sessions: Ints) -> Floats:
-        if reason := features.unavailable(rows):
+        if reason := features.mismatch(self.card.coding, rows):
             raise InputError(f"this model cannot classify these rows: {reason}")
-        return self._classify(list(features.encode(rows)[:, None]), [0.0] * len(rows), sessions)
+        values = features.encode(rows)
+        if isinstance(features, TableColumns):
+            blank = rows.index[np.flatnonzero(np.isnan(values).all(axis=1))]
+            refuse([f"row {row}: all its features are empty; remove it" for row in blank])
+        return self._classify(list(values[:, None]), [0.0] * len(rows), sessions)
 
     def _of_audio(self, rows: pd.DataFrame, sessions: Ints, any_rate: bool, progress: Progress) -> Floats:
         if len({"path", "audio"} & {*rows}) != 1:

@@ -12,7 +12,7 @@ from safetensors.numpy import save_file
 
 from voxtune import sources
 from voxtune.arrays import Arrays
-from voxtune.errors import InputError
+from voxtune.errors import InputError, VoxtuneError
 from voxtune.features.columns import TABLE, TableColumns
 from voxtune.features.representation import Representation
 from voxtune.features.views import with_settings
@@ -40,6 +40,7 @@ class ModelCard:
     note: str
     input: Inputs | None = None
     reads: list[str] = field(default_factory=list)  # the columns that it takes in place of audio
+    coding: str = ""  # how they were spelt in training
     per_session: bool = False
     positive: str | None = None
     columns: dict[str, str] = field(default_factory=dict)  # the study's names for its file's headers
@@ -86,7 +87,12 @@ def encoder_file(data: Path, place: int) -> Path:
 def method_and_features(data: Path, card: ModelCard) -> tuple[type[Method], Representation]:
     """This runs the user's own source, if the model holds any that is not installed."""
     code = data / _CODE
-    sources.provide({path.relative_to(code).as_posix(): path.read_bytes() for path in code.rglob("*.py")})
+    sources.provide(files := {path.relative_to(code).as_posix(): path.read_bytes() for path in code.rglob("*.py")})
+    if file := sources.differing(files):
+        raise VoxtuneError(
+            f"the model was trained with another version of {file} than the one that is installed. "
+            f"To use the model's own copy, put its folder {DATA}/{_CODE} first on PYTHONPATH."
+        )
     method = load_method(card.method)
     if card.input == TABLE:
         return method, TableColumns(tuple(card.features["names"]))

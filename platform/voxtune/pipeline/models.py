@@ -6,8 +6,7 @@ from dataclasses import asdict, replace
 from voxtune.data.cache import Cache
 from voxtune.features.hub import weights_of
 from voxtune.features.representation import FromColumns
-from voxtune.features.views import code_behind, encoders_in, settings_of
-from voxtune.files import without_folders
+from voxtune.features.views import code_behind, encoders_in, settings_of, without_model_folders
 from voxtune.folder.layout import Folder
 from voxtune.folder.models import DATA, ModelCard, write_model
 from voxtune.hashing import code_of
@@ -28,7 +27,7 @@ def save_model(folder: Folder, cache: Cache, cell: Cell, params: Params, files: 
     card = ModelCard(
         method=configured.reference,
         params=own_params(params),
-        features=without_folders(settings_of(features)),
+        features=without_model_folders(settings_of(features), features),
         classes=list(dataset.corpus.classes),
         band_rate_hz=dataset.corpus.band_rate_hz,
         grid=asdict(dataset.study.protocol.grid),
@@ -37,6 +36,7 @@ def save_model(folder: Folder, cache: Cache, cell: Cell, params: Params, files: 
         note="",
         input=configured.inputs,
         reads=features.columns_in(dataset.corpus.scored) if isinstance(features, FromColumns) else [],
+        coding=features.coding(dataset.corpus.scored) if isinstance(features, FromColumns) else "",
         per_session=configured.method.per_session,
     )
     encoders = {place: weights_of(encoder, cache) for place, encoder in encoders_in(features).items()}

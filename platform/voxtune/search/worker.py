@@ -9,7 +9,8 @@ import ray
 from ray import tune
 from threadpoolctl import threadpool_limits
 
-from voxtune.search.jobs import Job
+from voxtune.errors import VoxtuneError
+from voxtune.search.jobs import Job, Reply
 from voxtune.sources import Shipment
 
 T = TypeVar("T")
@@ -43,6 +44,12 @@ class Envelope:
     def __repr__(self) -> str:
         return "job"
 
+    def open(self) -> Any:
+        """On a worker, whose installed copy of the user's code must be the driver's."""
+        if self.code is not None:
+            self.code.check()
+        return self.take()
+
     def take(self) -> Any:
         content, self.content, self.code = self.content, None, None
         return content
@@ -52,7 +59,10 @@ class JobTrainable(tune.Trainable):
     """Runs one job as a Tune trial, and stays alive for the next."""
 
     def step(self) -> dict[str, Any]:
-        job: Job = self.config["job"].take()
+        try:
+            job: Job = self.config["job"].open()
+        except VoxtuneError as error:
+            return {"reply": Envelope(Reply(error=f"VoxtuneError: {error}")), "done": True}
         if not self.config["gpus"]:  # Ray leaves the cards visible, and torch's optimisers would take memory on one
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
         _settle(job.method.resources.cpus, job.method.__name__)
@@ -68,7 +78,7 @@ class JobTrainable(tune.Trainable):
 
 def call(envelope: Envelope) -> Any:
     """Run a piece of work as a Ray task, on one thread."""
-    work = envelope.take()
+    work = envelope.open()
     _settle(1, type(work).__name__)
     return work()
 

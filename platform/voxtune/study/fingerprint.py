@@ -6,7 +6,7 @@ from voxtune import __version__
 from voxtune.features.columns import encoded
 from voxtune.features.hub import identity_of
 from voxtune.features.representation import FromColumns, Segmented
-from voxtune.features.views import code_behind, encoders_in
+from voxtune.features.views import code_behind, encoders_in, without_model_folders
 from voxtune.files import without_folders
 from voxtune.hashing import code_of, digest
 from voxtune.study.cells import Cell, Draw, PlannedDataset
@@ -31,13 +31,16 @@ def method_fingerprint(dataset: PlannedDataset, configured: Configured) -> dict[
         else [list(rows["content_hash"]), corpus.band_rate_hz]
     )
     own, entry = method_code(configured), configured.entry()
-    encoders = dict.fromkeys(encoder for each in configured.all_features for encoder in encoders_in(each).values())
+    named = without_folders(entry.model_dump(include={"method", "input"}))
+    encoders = {identity_of(encoder) for each in configured.all_features for encoder in encoders_in(each).values()}
     shared = [code_behind(features), code_of(*_ENGINE, within=(*_ENGINE, "voxtune.search", "voxtune.method"))]
     libraries = {name: version for code in [own, *shared] for name, version in code.libraries.items()}
     return {
         DATA: digest(_identities(rows, configured), *inputs),
-        _PARAMETERS: digest(without_folders(entry.model_dump(include={"method", "input", "params", "features"}))),
-        "the pretrained weights": digest(configured.pretrained_digest, sorted(set(map(identity_of, encoders)))),
+        _PARAMETERS: digest(
+            named | {"params": entry.params, "features": without_model_folders(entry.features, features)}
+        ),
+        "the pretrained weights": configured.pretrained_digest + "".join(sorted(encoders)),
         "the segment grid": repr(study.protocol.grid) if isinstance(features, Segmented) else "",
         _SEARCH: digest(study.search.model_dump()),
         "the method's source": own.source,

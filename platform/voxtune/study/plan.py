@@ -140,7 +140,11 @@ def _misfit(dataset: PlannedDataset, configured: Configured) -> str | None:
     if dataset.study.protocol.needs_segments and configured.own_segment_lengths:
         return "it sets `segment_seconds` and this protocol hands out segments of its own"
     if isinstance(configured.features, FromColumns) and configured.input != TABLE:
-        return configured.features.unavailable(corpus.scored)
+        if corpus.tested is None:
+            return configured.features.unavailable(corpus.scored)
+        training, test = (corpus.scored[corpus.tested[: corpus.n_scored] == side] for side in (False, True))
+        reason = configured.features.mismatch(configured.features.coding(training), test)
+        return configured.features.unavailable(training) or (reason and f"of the tested rows, {reason}")
     return None
 
 

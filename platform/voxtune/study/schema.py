@@ -64,6 +64,8 @@ class Dataset(Section):
         for key in ["ignore", "keep"] if self.table is None else ["sample_rate"]:
             if getattr(self, key) is not None:
                 raise ValueError(f"`{key}` has no effect on a {self.kind}; remove it")
+        if self.unlabelled and self.train_on is not None:
+            raise ValueError("`unlabelled` has no effect with `train_on`, which brings its own pool; remove it")
         if self.distinct_speakers is not None and self.train_on is None:
             raise ValueError("`distinct_speakers` has no effect without `train_on`; remove it")
         return self

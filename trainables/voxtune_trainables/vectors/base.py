@@ -86,7 +86,10 @@ class VectorMethod(Method):
         def learn(_: int, part: Labelled) -> VectorClassifier:
             return self.learn(scaling, scaling(part.values()), part, params, context)
 
-        return at_equal_priors(learn, labelled, calibration_folds(labelled, context.imbalance) if self.leans else [])
+        return at_equal_priors(learn, labelled, self.folds_to_calibrate(labelled, context))
+
+    def folds_to_calibrate(self, labelled: Labelled, context: Context) -> list[Mask]:
+        return calibration_folds(labelled, context.imbalance) if self.leans else []
 
     @abstractmethod
     def learn(
