@@ -71,6 +71,14 @@ def test_a_higher_rate_or_stereo_changes_little_and_a_lower_rate_must_be_asked_f
     assert len(voxtune.predict(models / name, tmp_path, any_rate=True)) == 3
 
 
+def test_a_model_of_studio_recordings_takes_any_rate_that_its_features_can_hear(manifest, tmp_path):
+    copy = copy_corpus(manifest, tmp_path / "copy")
+    for file in copy.parent.glob("audio/*"):
+        soundfile.write(file, soxr.resample(soundfile.read(file)[0], 16_000, 48_000), 48_000, "FLOAT")
+    model = run_in_process(small_study(copy), tmp_path / "out").files.model("voices", "acoustic-svm")
+    np.testing.assert_allclose(voxtune.predict(model, manifest)[P], voxtune.predict(model, copy)[P], atol=0.02)
+
+
 def test_a_speaker_is_the_mean_of_their_sessions_and_the_prevalence_comes_last(models, manifest):
     files = sorted(manifest.parent.glob("audio/*"))[:4]
     rows = pd.DataFrame({"path": files, "speaker": ["a", "a", "a ", "b"], "session": [1, 1, 2, 1]})

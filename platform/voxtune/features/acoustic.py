@@ -29,6 +29,10 @@ class AcousticStatistics(FromAudio):
     Frames far quieter than the loudest are left out, and nothing depends on the gain.
     """
 
+    @property
+    def highest_rate_hz(self) -> float:
+        return _HIGHEST_RATE_HZ
+
     def extract(self, waveform: Waveform) -> Array:
         waveform = waveform.resampled(min(waveform.rate_hz, _HIGHEST_RATE_HZ))
         return np.concatenate([*_spectrum(waveform), *_voice(waveform)], dtype=np.float32)[None]

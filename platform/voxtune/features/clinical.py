@@ -30,6 +30,10 @@ class Egemaps(FromAudio):
     def __post_init__(self) -> None:
         _require("opensmile", "egemaps", "opensmile")
 
+    @property
+    def highest_rate_hz(self) -> float:
+        return _SMILE_RATE_HZ
+
     def extract(self, waveform: Waveform) -> Array:
         with warnings.catch_warnings(action="ignore"):
             values = _smile()(_levelled(waveform.resampled(_SMILE_RATE_HZ)), _SMILE_RATE_HZ)

@@ -1,5 +1,6 @@
 """The kinds of input that a method can ask for."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -23,6 +24,11 @@ class Representation:
     def unused(self) -> dict[str, str]:
         """The settings that its other settings leave without effect, each with the cause."""
         return {}
+
+    @property
+    def highest_rate_hz(self) -> float:
+        """The rate to which it brings faster audio. What lies above that bandwidth, it never hears."""
+        return math.inf
 
 
 @dataclass(frozen=True)

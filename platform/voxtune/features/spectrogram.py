@@ -50,6 +50,10 @@ class Spectrogram(Segmented):
     def frames_per_second(self) -> float:
         return self.rate_hz / self.hop
 
+    @property
+    def highest_rate_hz(self) -> float:
+        return self.rate_hz
+
     def extract(self, waveform: Waveform) -> Array:
         samples = np.pad(waveform.resampled(self.rate_hz).samples, self.window // 2)
         spectra = np.abs(fft.rfft(frames_of(samples, self.window, self.hop) * hann(self.window)))

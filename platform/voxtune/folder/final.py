@@ -105,9 +105,10 @@ class FinalModel:
             waveform = audio.decode(file if isinstance(file, bytes) else Path(file).read_bytes())
         except (OSError, ValueError) as error:
             raise InputError(f"cannot be read ({getattr(error, 'strerror', error)})") from error
-        if waveform.rate_hz < self.card.band_rate_hz and not any_rate:
+        needed_hz = min(self.card.band_rate_hz, max(view.highest_rate_hz for view, _ in self._views))
+        if waveform.rate_hz < needed_hz and not any_rate:
             raise InputError(
-                f"is sampled at {waveform.rate_hz} Hz; the model needs {self.card.band_rate_hz} or more, and would "
+                f"is sampled at {waveform.rate_hz} Hz; the model needs {needed_hz} or more, and would "
                 f"take the empty band for the voice. Train with `sample_rate: {waveform.rate_hz}` in the dataset, "
                 "or insist with --any-rate."
             )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from voxtune.method import Arrays, Encoder, Extract
 
+RATE_HZ = 16_000
 DEPTH_KEYS = {
     "wav2vec2": "num_hidden_layers",
     "hubert": "num_hidden_layers",
@@ -18,6 +19,10 @@ DEPTH_KEYS = {
 @dataclass(frozen=True)
 class SpeechEncoder(Encoder):
     """Each layer's mean and log deviation over time. Layer 0 is what the first transformer layer is given."""
+
+    @property
+    def highest_rate_hz(self) -> float:
+        return RATE_HZ
 
     def check(self, files: Sequence[Path]) -> None:
         config = json.loads(files[0].read_bytes())

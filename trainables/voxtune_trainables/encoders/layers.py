@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from voxtune_trainables.encoders.convolutions import FourierConvolution, TimeMajorConvolutions
+from voxtune_trainables.encoders.inputs import RATE_HZ
 
-RATE_HZ = 16_000
 _WHISPER_LEVEL = 0.1  # the deviation of ordinary speech; its log-mel input is not normalised
 
 

@@ -7,7 +7,8 @@ import torch
 
 from voxtune.method import Array, Arrays, Waveform
 from voxtune_trainables.encoders.building import built
-from voxtune_trainables.encoders.layers import RATE_HZ, WaveformLayers, WhisperLayers
+from voxtune_trainables.encoders.inputs import RATE_HZ
+from voxtune_trainables.encoders.layers import WaveformLayers, WhisperLayers
 
 _LONGEST_SECONDS = 20  # of one pass, which bounds its memory; Whisper has positions for 30
 _SHORTEST_SECONDS = 0.1
