@@ -70,6 +70,7 @@ def test_a_registered_model_gives_the_studys_probabilities_after_its_folder_has_
 def test_only_a_new_model_makes_a_version_and_the_earlier_one_still_loads(results, new, tmp_path):
     copy = voxtune.load(shutil.copytree(results.folder, tmp_path / "copy"))
     copy.study["methods"][1]["params"]["c"] = 0.01
+    copy.study["protocol"]["repeats"] = 2  # new parent runs, the same model
     said = commands.voxtune(
         "run", write_study(tmp_path / "study.yaml", copy.study), "--out", copy.folder, "--refresh"
     ).stderr

@@ -1,5 +1,7 @@
 """The code behind a configured method: whose it is, and what must travel to where it is not installed."""
 
+import sys
+
 from voxtune.features.views import modules_of
 from voxtune.hashing import Code, code_of, files_of, versions_of
 from voxtune.sources import OWN_PACKAGES
@@ -24,4 +26,5 @@ def foreign_files(configured: Configured) -> dict[str, bytes]:
 
 
 def _method_modules(configured: Configured) -> list[str]:
-    return sorted({kind.__module__ for kind in configured.method.__mro__} - {"abc", "builtins"})
+    modules = {kind.__module__ for kind in configured.method.__mro__}
+    return sorted(module for module in modules if module.partition(".")[0] not in sys.stdlib_module_names)

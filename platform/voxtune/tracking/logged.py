@@ -28,10 +28,8 @@ def log_model(runs: Runs, parent: Run, folder: Folder, order: MethodOrder, order
             f"server{', and is not registered' * orders.register_models}. To send it, set "
             "`tracking: {upload_training_data: true}`."
         ]
-    owner, key = (
-        digest(runs.folder_id, order.dataset, order.method),
-        digest(parent.id, (path / "MLmodel").read_bytes()),
-    )
+    owner, identity = digest(runs.folder_id, order.dataset, order.method), (path / "MLmodel").read_bytes()
+    key = digest(parent.id, identity)
     model = None
     for found in client.search_logged_models([runs.experiment_id], f"tags.voxtune_owner = '{owner}'"):
         if model is None and found.tags[_KEY] == key:
@@ -53,23 +51,22 @@ def log_model(runs: Runs, parent: Run, folder: Folder, order: MethodOrder, order
         if not outputs or model.model_id not in [output.model_id for output in outputs.model_outputs]:
             client.log_outputs(parent.id, [LoggedModelOutput(model.model_id, 0)])
         runs.tag(parent, {MODEL_LINK: model.model_uri})
-    return [_register(runs, model, order, orders)] if orders.register_models else []
+    return [_register(runs, model, digest(identity), order, orders)] if orders.register_models else []
 
 
-def _register(runs: Runs, model: LoggedModel, order: MethodOrder, orders: Orders) -> str:
-    """A new version only for a new model."""
+def _register(runs: Runs, model: LoggedModel, identity: str, order: MethodOrder, orders: Orders) -> str:
+    """A new version only for a new model, though a new parent run logs the same one again."""
     client, name = runs.client, re.sub(r"[^\w-]", "_", f"{orders.experiment}-{order.dataset}-{order.method}")
     try:
         client.create_registered_model(name)
     except MlflowException as error:
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise
-    client.set_logged_model_tags(model.model_id, {REGISTERED: name})
-    known = client.search_model_versions(f"name = '{name}' AND tags.{_KEY} = '{model.tags[_KEY]}'")
-    tags = {key: text for key, text in model.tags.items() if key != REGISTERED}
-    version = (
-        known[0]
-        if known
-        else client.create_model_version(name, model.model_uri, model.source_run_id, tags, model_id=model.model_id)
-    )
-    return f"Registered: models:/{name}/{version.version}"
+    versions = list(client.search_model_versions(f"name = '{name}' AND tags.{_KEY} = '{identity}'"))
+    if not versions:
+        client.set_logged_model_tags(model.model_id, {REGISTERED: name})
+        tags = {**model.tags, _KEY: identity}
+        versions = [
+            client.create_model_version(name, model.model_uri, model.source_run_id, tags, model_id=model.model_id)
+        ]
+    return f"Registered: models:/{name}/{versions[0].version}"

@@ -78,10 +78,8 @@ class Auto(Method):
         models = [([own], kind == own) for own in np.flatnonzero(alone)]
         for served, rows in models + [(np.flatnonzero(~alone), np.full(len(kind), True))] * (not alone.all()):
             part, weighing = labelled[rows], speaker_weights(labelled[rows])
-            ridge, centre = (
-                fit_ridge(scaled[rows], part, params["alpha"]),
-                np.average(positions[rows], weights=weighing),
-            )
+            ridge = fit_ridge(scaled[rows], part, params["alpha"])
+            centre = np.average(positions[rows], weights=weighing)
             trust = params["prior"] * prior.trust(positions[rows], against_the_rest(part.labels), weighing)
             unseen = ridge.unseen + np.outer(positions[rows] - centre, trust)
             for own in served:
