@@ -8,6 +8,7 @@ from sklearn.preprocessing import normalize
 
 from voxtune.method import Context, Floats, Integer, Labelled, Params, Stage, Uniform, Unlabelled
 from voxtune_trainables.encoders.inputs import Wav2Vec2
+from voxtune_trainables.margins import CALIBRATION_FOLDS
 from voxtune_trainables.vectors.base import (
     VectorClassifier,
     VectorMethod,
@@ -55,7 +56,7 @@ class LabelSpreading(VectorMethod):
             unlabelled = others[~np.isin(others.speaker, np.setdiff1d(labelled.speaker, part.speaker))]
             return self.learn(scaling, scaling(np.vstack([part.values(), unlabelled.values()])), part, params, context)
 
-        return at_equal_priors(learn, labelled, self.folds_to_calibrate(labelled, context))
+        return at_equal_priors(learn, labelled, labelled.folds(CALIBRATION_FOLDS, seed=0))
 
     def learn(
         self, scaling: Scaling, values: Floats, labelled: Labelled, params: Params, context: Context
