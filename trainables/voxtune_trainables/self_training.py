@@ -31,12 +31,12 @@ class SelfTraining(Probe):
         others = strangers(pool, labelled, _MOST_GUESSED, context.seed)
         known, unknown = (scaling(samples.values()) * shares for samples in (labelled, others))
         plain = ridge = fit_ridge(known, labelled, params["alpha"])
+        weights = speaker_weights(labelled)
         for done in range(params["rounds"] if len(others) else 0):
             guesses = probabilities(affine(unknown, ridge.calibrated(labelled)))
             chosen, labels = _surest(guesses, params["share"] * (done + 1) / params["rounds"])
             if not len(chosen):
                 break
-            weights = speaker_weights(labelled)
             # All the guesses together weigh `weight` times as much as the labels, and alike in each class.
             guessed = np.full(len(chosen), params["weight"] * weights.sum() / len(chosen))
             targets = 2.0 * against_the_rest(np.append(labelled.labels, labels)) - 1

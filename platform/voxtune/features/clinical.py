@@ -15,7 +15,6 @@ from voxtune.features.representation import FromAudio
 
 _SMILE_RATE_HZ = 16_000
 _PEAK = 0.9
-_LEAST_SECONDS = 0.1  # both programs need a few frames
 _PITCH_HZ = (75, 600)  # Praat's own range
 _WHOLE_SOUND_AND_PERIODS = (0, 0, 0.0001, 0.02, 1.3)  # likewise
 _AMPLITUDE_FACTOR = 1.6
@@ -72,7 +71,7 @@ def _require(module: str, extra: str, package: str) -> None:
 
 def _levelled(waveform: Waveform) -> Floats:
     """The gain is the recorder's, and openSMILE's loudness would follow it."""
-    samples = np.pad(waveform.samples, (0, max(0, round(_LEAST_SECONDS * waveform.rate_hz) - len(waveform.samples))))
+    samples = waveform.padded().samples
     return np.asarray(samples * (_PEAK / max(float(np.abs(samples).max()), 1e-30)))
 
 

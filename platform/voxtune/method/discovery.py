@@ -41,10 +41,7 @@ def installed_methods() -> dict[str, type[Method]]:
 
 def load_method(reference: str) -> type[Method]:
     found = _load(METHODS, "method", reference)
-    adapted = (point.load()(found) for point in entry_points(group=_ADAPTERS))
-    method: type[Method] | None = found if issubclass(found, Method) else next(filter(None, adapted), None)
-    if method is None:
-        raise _error(reference, "method", "is neither a voxtune.method.Method nor a scikit-learn classifier")
+    method: type[Method] = found if issubclass(found, Method) else _adapted(found, reference)
     if missing := [part for part in ("features", "classifier") if not hasattr(method, part)]:
         raise _error(reference, "method", f"must declare `{missing[0]}`")
     return method
@@ -104,17 +101,25 @@ def short_name(reference: str) -> str:
 
 def _load(group: str, what: str, reference: str) -> Any:
     points = entry_points(group=group)
-    if reference not in points.names and not {":", "."} & {*reference}:
+    is_named = reference in points.names
+    if not is_named and not {":", "."} & {*reference}:
         raise InputError(f"there is no {what} {reference!r}; {suggest(reference, points.names)}")
-    name = portable(reference, group)
+    name = reference if is_named else portable(reference, group)
     try:
-        loaded = points[reference].load() if reference in points.names else pkgutil.resolve_name(name)
+        loaded = points[name].load() if is_named else pkgutil.resolve_name(name)
     except Exception as error:
         alone = " (a file can import only what is installed)" * (name != reference and isinstance(error, ImportError))
         raise _error(reference, what, f"fails to import: {error!r}{alone}") from error
     if not isinstance(loaded, type):
         raise _error(reference, what, "is not a class")
     return loaded
+
+
+def _adapted(found: type, reference: str) -> Any:
+    for point in entry_points(group=_ADAPTERS):
+        if method := point.load()(found):
+            return method
+    raise _error(reference, "method", "is neither a voxtune.method.Method nor a scikit-learn classifier")
 
 
 def _error(reference: str, what: str, problem: str) -> VoxtuneError:

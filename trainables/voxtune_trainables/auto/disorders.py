@@ -11,7 +11,6 @@ from voxtune.method import Edits, Floats, Waveform
 
 _RATE_HZ = 16_000
 _LONGEST_SECONDS = 4
-_SHORTEST_SECONDS = 0.1
 _OVERSAMPLING = 8
 _CYCLE_HZ, _TREMOR_HZ = 150, 12  # how fast a random change is
 Random = np.random.Generator
@@ -22,7 +21,7 @@ class Disorders(Edits):
     """An excerpt as it is, and then with each sign."""
 
     def copies(self, waveform: Waveform) -> list[Waveform]:
-        samples = _loudest(waveform.resampled(_RATE_HZ).samples)
+        samples = _loudest(waveform.resampled(_RATE_HZ).padded().samples)
         random = np.random.default_rng(zlib.crc32(samples.tobytes()))
         signs = [_aspiration, _breathiness, _jitter, _shimmer, _tremor, _subharmonic]
         copies = [samples, *(sign(samples, random) for sign in signs)]
@@ -30,7 +29,6 @@ class Disorders(Edits):
 
 
 def _loudest(samples: Floats) -> Floats:
-    samples = np.pad(samples, (0, max(0, round(_SHORTEST_SECONDS * _RATE_HZ) - len(samples))))
     parts = np.array_split(samples, -(-len(samples) // (_LONGEST_SECONDS * _RATE_HZ)))
     return max(parts, key=np.std).astype(np.float64)
 

@@ -9,10 +9,10 @@ from scipy.spatial.distance import cdist
 
 from voxtune.method import Array, Floats, Ints
 from voxtune_trainables.vectors.ridge import view_shares
+from voxtune_trainables.vectors.scaling import CLIP_DEVIATIONS
 
 _FEWEST_ROWS = 8  # of a task, for it to have statistics of its own
 _APART = 0.5  # the squared distance between two tasks' centres, over that of a row from its own
-_CLIP_DEVIATIONS = 4
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Kinds:
     def scaled(self, values: Array, kind: Ints | int) -> Floats:
         """Rows of about unit length, standardised within their kind. An empty cell takes its mean."""
         standard = np.nan_to_num((values - self.means[kind]) * self.scales[kind], copy=False)
-        return np.asarray(standard.clip(-_CLIP_DEVIATIONS, _CLIP_DEVIATIONS, out=standard) * self.shares)
+        return np.asarray(standard.clip(-CLIP_DEVIATIONS, CLIP_DEVIATIONS, out=standard) * self.shares)
 
 
 def _fitted(shares: Floats, parts: list[Array], overall: Floats | None = None) -> Kinds:

@@ -43,7 +43,7 @@ class FittedAuto(ArrayClassifier):
         values = samples.values()
         kind, odds = self.kinds.tell(values), np.empty((len(samples), self.weights.shape[1]))
         for own in np.unique(kind):
-            odds[kind == own] = affine(self.kinds.scaled(values[kind == own], own).astype(float), self.weights[own])
+            odds[kind == own] = affine(self.kinds.scaled(values[kind == own], own), self.weights[own])
         return odds, kind
 
 

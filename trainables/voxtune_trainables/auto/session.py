@@ -5,6 +5,7 @@ import numpy as np
 from voxtune.method import Floats, Samples
 from voxtune_trainables.auto.method import Auto, FittedAuto
 from voxtune_trainables.margins import probabilities
+from voxtune_trainables.vectors.ridge import members_of
 
 _SHARED_EVIDENCE = 0.5  # the assumed correlation between what two kinds of speech tell of one voice
 
@@ -14,8 +15,7 @@ class FittedAutoSession(FittedAuto):
     def predict(self, samples: Samples) -> Floats:
         """Three vowels count no more than one sentence: log odds are averaged within a kind, and then added."""
         odds, kind = self.log_odds(samples)
-        order = np.argsort(samples.session, kind="stable")
-        for own in np.split(order, np.flatnonzero(np.diff(samples.session[order])) + 1):
+        for own in members_of(samples.session):
             means = [odds[own[kind[own] == number]].mean(axis=0) for number in np.unique(kind[own])]
             odds[own] = np.sum(means, axis=0) / (1 + _SHARED_EVIDENCE * (len(means) - 1))
         return probabilities(odds)

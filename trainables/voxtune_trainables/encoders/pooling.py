@@ -11,7 +11,6 @@ from voxtune_trainables.encoders.inputs import RATE_HZ
 from voxtune_trainables.encoders.layers import WaveformLayers, WhisperLayers
 
 _LONGEST_SECONDS = 20  # of one pass, which bounds its memory; Whisper has positions for 30
-_SHORTEST_SECONDS = 0.1
 _LEAST_DEVIATION = 1e-4
 
 
@@ -26,8 +25,7 @@ class Pooler:
 
     def __call__(self, waveform: Waveform) -> Array:
         """(layers, 2 * width): the means, then the logarithms of the deviations."""
-        samples = waveform.resampled(RATE_HZ).samples
-        samples = np.pad(samples, (0, max(0, round(_SHORTEST_SECONDS * RATE_HZ) - len(samples))))
+        samples = waveform.resampled(RATE_HZ).padded().samples
         samples = (samples / max(samples.std(dtype=np.float64), 1e-30)).astype(np.float32)
         counts, means, variances = [], [], []
         # A card's convolutions would otherwise round to TF32, and its vectors differ from a CPU's.

@@ -56,11 +56,16 @@ def solve_ridge(values: Floats, targets: Floats, weights: Floats, group: Ints, a
     inverse = linalg.inv(gram + alpha * np.eye(len(gram)), assume_a="pos")
     fitted = design.T @ (inverse @ (root * targets)) if is_wide else inverse @ (design.T @ (root * targets))
     residuals = root * targets - design @ fitted
-    order = np.argsort(group, kind="stable")
-    for own in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
+    for own in members_of(group):
         rest = (
             alpha * inverse[np.ix_(own, own)] if is_wide else np.eye(len(own)) - design[own] @ inverse @ design[own].T
         )
         residuals[own] = np.linalg.solve(rest, residuals[own])
     fitted[-1] *= np.sqrt(_INTERCEPT)
     return Ridge(fitted.T, targets - residuals / root)
+
+
+def members_of(owners: Ints) -> list[Ints]:
+    """The rows of each group or session."""
+    order = np.argsort(owners, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(owners[order])) + 1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from voxtune.method import Array, Floats, Ints
 
-_CLIP_DEVIATIONS = 4
+CLIP_DEVIATIONS = 4
 _QUANTILES = np.linspace(0, 1, 11)
 
 
@@ -30,7 +30,7 @@ class Scaling:
         fill = np.nanmedian(known, axis=0) if np.isnan(known).any() else np.median(known, axis=0)
         known = np.where(np.isnan(known), fill, known)
         if kind == "standard":
-            levels = np.array([-1.0, 1.0]) * _CLIP_DEVIATIONS
+            levels = np.array([-1.0, 1.0]) * CLIP_DEVIATIONS
             return cls(columns, fill, known.mean(axis=0) + levels[:, None] * known.std(axis=0), levels)
         shares = {"unit": _QUANTILES[[0, -1]], "ranks": _QUANTILES}[kind]
         levels = shares if kind == "unit" else (shares - 0.5) * np.sqrt(12)
