@@ -16,7 +16,7 @@ def test_the_documented_study_is_valid_and_shows_the_defaults(tmp_path):
     (tmp_path / "study.yaml").write_text(example("study.md", "yaml"))
     study = load_study(tmp_path / "study.yaml")
     assert len(configure_methods(study)) == 3
-    for section in ("protocol", "search", "final_models", "checkpoint_seconds", "tracking"):
+    for section in ("protocol", "search", "final_models", "checkpoint_seconds", "report", "tracking"):
         assert getattr(study, section) == Study.model_fields[section].default
 
 

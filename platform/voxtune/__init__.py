@@ -6,13 +6,28 @@ from typing import TYPE_CHECKING
 from voxtune.errors import InputError, VoxtuneError
 
 if TYPE_CHECKING:
-    from voxtune.api import Results, demo, import_corpus, load, load_model, methods, plan, predict, report, run
+    from voxtune.api import (
+        Results,
+        check,
+        compare,
+        demo,
+        import_corpus,
+        load,
+        load_model,
+        methods,
+        plan,
+        predict,
+        report,
+        run,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
     "InputError",
     "Results",
     "VoxtuneError",
+    "check",
+    "compare",
     "demo",
     "import_corpus",
     "load",

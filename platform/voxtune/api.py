@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from voxtune.audit.findings import RECORD, as_records, overviews
 from voxtune.folder.final import FinalModel
 from voxtune.method.discovery import installed_methods
 from voxtune.pipeline import predicting
-from voxtune.pipeline.steps import Options, dry_run, run_study
+from voxtune.pipeline.steps import Options, check_study, dry_run, environment_errors, run_study
 from voxtune.progress import Progress
 from voxtune.results.saved import Results as Results
 from voxtune.study.configured import written
@@ -99,12 +100,38 @@ def load(folder: Location) -> Results:
     return Results(folder)
 
 
-def report(folder: Location) -> Results:
-    """Rebuild curves.csv, curves.png and report.html from a folder's saved predictions."""
-    from voxtune.results.report import write_report
+def report(
+    folder: Location,
+    *,
+    targets: Sequence[float] | None = None,
+    specificity: float | None = None,
+    baseline: str | None = None,
+) -> Results:
+    """Rebuild the tables, figures and report.html, also of a running study. The keywords override its `report`."""
+    from voxtune.pipeline.publishing import publish_report
 
-    write_report(Results(folder))
+    given, files = {"targets": targets, "specificity": specificity, "baseline": baseline}, Results(folder).files
+    with environment_errors(files):
+        publish_report(files, {name: value for name, value in given.items() if value is not None})
     return Results(folder)
+
+
+def check(study: Source, *, manifest: Location | None = None) -> pd.DataFrame:
+    """Audit the data without training: a row for each finding. `attrs["datasets"]` describes each dataset."""
+    audits = check_study(load_study(study, manifest))
+    findings = pd.DataFrame(as_records(audits), columns=list(RECORD))
+    findings.attrs["datasets"] = overviews(audits)
+    return findings
+
+
+def compare(
+    baseline: Location | Results, new: Location | Results, *, tolerance: float = 0.02, tracking_uri: str | None = None
+) -> pd.DataFrame:
+    """The paired change in UAR between two folders or MLflow runs, with a `verdict` for each method and budget."""
+    from voxtune.pipeline.comparing import compare_runs
+
+    old, now = (os.fspath(own.folder if isinstance(own, Results) else own) for own in (baseline, new))
+    return compare_runs(old, now, tolerance, tracking_uri)
 
 
 def methods() -> pd.DataFrame:

@@ -75,14 +75,6 @@ def test_the_positive_class_is_the_one_not_named_like_a_control(tmp_path, labels
     assert corpus.positive_class(None) == positive
 
 
-def test_a_stray_low_rate_file_stops_the_run_until_it_is_accepted(tmp_path):
-    soundfile.write(tmp_path / "0.wav", noise(0, 8000), 8000)
-    rows = [f"{n}.wav,{n},{n % 2}" for n in range(20)]
-    with pytest.raises(InputError, match=r"0\.wav \(8000 Hz\).*sample_rate: 8000"):
-        load(tmp_path, rows)
-    assert load(tmp_path, rows, sample_rate_hz=8000).lowest_rate_hz == 8000
-
-
 def test_a_recorders_constant_offset_is_removed(tmp_path):
     for name, offset in (("plain.wav", 0), ("offset.wav", 3000)):
         soundfile.write(tmp_path / name, noise(0) + np.int16(offset), 16_000)

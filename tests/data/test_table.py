@@ -92,23 +92,6 @@ def test_identifiers_are_left_out_even_with_gaps(read, header, values):
     assert read(table).table.left_out == {header: "identifiers"}
 
 
-@pytest.mark.parametrize(
-    "table",
-    [
-        pytest.param(CLEAN.assign(Group=np.where(IS_ILL, 2, 7)), id="recoded"),
-        pytest.param(CLEAN.assign(Group=np.where(CLEAN.index == 4, np.nan, IS_ILL)), id="with an empty cell"),
-        pytest.param(CLEAN.assign(Group=IS_ILL * NUMBER), id="a score that is 0 for controls"),
-        pytest.param(CLEAN.assign(Group=np.where(IS_ILL, NUMBER, np.nan)), id="a score that controls lack"),
-        pytest.param(CLEAN.assign(label=NUMBER % 3, Group=1 * (NUMBER % 3 == 1)), id="one class of three"),
-    ],
-)
-def test_a_column_that_gives_the_label_away_is_refused_until_ignored_or_kept(read, table):
-    with pytest.raises(InputError, match="'Group' gives the label away"):
-        read(table)
-    assert "Group" not in read(table, ignore=["Group"]).table.names
-    assert "Group" in read(table, keep=["Group"]).table.names
-
-
 def test_a_row_under_two_speakers_links_them_even_if_a_filter_leaves_it_out(read):
     table = pd.concat([CLEAN.assign(task="a"), CLEAN[:1].assign(speaker="s05", task="b")])
     corpus = read(table, labelled={"task": ["a"]}, unlabelled=None)

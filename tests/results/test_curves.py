@@ -83,10 +83,3 @@ def test_one_failed_fold_empties_the_point(manifest, tmp_path, probes):
     assert results.cells["status"].tolist() == ["failed", "ok"]
     assert point(results).status == "failed"
     assert results.curves[["value", "low", "high"]].isna().all(axis=None)
-
-
-def test_users_text_stays_text_in_the_report(manifest, tmp_path):
-    copy = copy_corpus(manifest, tmp_path / "c", lambda table: table.replace("dysphonic", "<script>$\\x$"))
-    report = run_in_process(small_study(copy), tmp_path / "out").files.report.read_text()
-    assert "&lt;script&gt;" in report
-    assert "<script>" not in report

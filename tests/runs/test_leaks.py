@@ -26,7 +26,7 @@ def with_other_labels(table):
 
 
 def with_another_age(table):
-    return with_folds(table).assign(age=table["age"].mask(table["path"] == CHANGED, "120"))
+    return with_folds(table).assign(age=table["age"].mask(table["path"] == CHANGED, "120"), session=table.index)
 
 
 @pytest.fixture(scope="module")

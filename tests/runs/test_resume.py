@@ -10,7 +10,7 @@ from mlflow.entities import ViewType
 
 from support.commands import VOXTUNE, embedded_client, environment, free_port, runs_by_kind, voxtune, wait_until
 from support.studies import assert_same_numbers, write_study
-from voxtune import Results
+from voxtune import Results, report
 from voxtune.folder.ledger import Ledger
 
 
@@ -55,6 +55,16 @@ def running(study, out, until_trials):
 def test_one_worker_gives_the_numbers_of_two(finished, tmp_path):
     voxtune("run", finished.study, "--out", tmp_path, "--workers", 1)
     assert_same_numbers(Results(tmp_path), finished.results)
+
+
+def test_a_running_study_can_be_reported_and_still_ends_with_the_same_numbers(finished, tmp_path):
+    with running(finished.study, tmp_path, until_trials=20) as run:
+        said = report(tmp_path).summary
+        run.communicate()
+    assert "The study is unfinished" in said
+    assert run.returncode == 0
+    assert_same_numbers(Results(tmp_path), finished.results)
+    assert "unfinished" not in Results(tmp_path).summary
 
 
 def test_a_run_that_is_killed_and_interrupted_resumes_to_the_same_numbers(finished, tmp_path):

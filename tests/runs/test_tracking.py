@@ -14,6 +14,7 @@ from sklearn.metrics import balanced_accuracy_score
 from support.commands import embedded_client, free_port, runs_by_kind, serving, voxtune
 from support.in_process import run_in_process
 from support.studies import small_study, tiny_net, write_study
+from voxtune import InputError, compare
 from voxtune.tracking.orders import mlflow_environment
 
 
@@ -127,6 +128,28 @@ def test_a_server_gets_no_path_speaker_or_training_row_unless_the_study_says_so(
     study["tracking"]["upload_training_data"] = True
     voxtune("run", write_study(tmp_path / "study.yaml", study), "--out", copy, "--tracking-uri", url)
     assert len(methods_with_models()) == 5
+
+
+def test_runs_of_two_folders_are_compared_from_the_server(manifest, server, tmp_path):
+    client, ids = MlflowClient(server[0]), {}
+    for name, gamma_scale in (("good", 1), ("100% $bad_'", 1e4)):
+        methods = [{"method": "acoustic-svm", "params": {"gamma_scale": gamma_scale}}, "demographics"]
+        study = small_study(manifest, methods, protocol={"permutations": 1}, name="a_b", final_models=False)
+        run_in_process(study, tmp_path / name)
+        path = write_study(tmp_path / "study.yaml", study)
+        voxtune("run", path, "--out", tmp_path / name, "--tracking-uri", server[0])
+        runs = runs_by_kind(client, "a_b")
+        ids[name] = {run.info.run_name: run.info.run_id for run in reversed(runs["summary"] + runs["method"])}
+    good, bad = ids.values()
+    assert set(good) == {"summary", "acoustic-svm on voices", "demographics on voices"}
+    said = voxtune(
+        "compare", f"runs:/{good['summary']}", bad["summary"], status=3, MLFLOW_TRACKING_URI=server[0]
+    ).stdout
+    assert said == voxtune("compare", *(tmp_path / name for name in ids), status=3).stdout
+    one_method = compare(tmp_path / "good", bad["demographics on voices"], tracking_uri=server[0])
+    assert one_method[["method", "difference"]].to_numpy().tolist() == [["demographics", 0]] * 3
+    with pytest.raises(InputError, match="MLflow did not give runs:/000"):
+        compare("0" * 32, good["summary"], tracking_uri=server[0])
 
 
 def test_a_server_that_is_down_stops_the_run_before_any_training(manifest, tmp_path):

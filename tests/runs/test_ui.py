@@ -3,12 +3,10 @@ import urllib.error
 import urllib.request
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from support.browser import needs_browser, new_page
 from support.commands import VOXTUNE, free_port, serving
-
-CHROMIUM = shutil.which("chromium")
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 @pytest.fixture(scope="module")
@@ -23,10 +21,9 @@ def ui(finished, tmp_path_factory):
         yield url, (folder / "said").read_text().splitlines()[1]
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
+@needs_browser
 def test_the_printed_link_draws_a_curve_for_each_method(finished, ui):
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE).new_page()
+    with new_page() as page:
         page.set_default_timeout(60_000)
         page.goto(ui[1])
         page.get_by_placeholder("Search metric charts").fill("^uar$")

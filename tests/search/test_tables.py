@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import voxtune
 from support.in_process import plan_of, run_in_process
 from support.studies import assert_same_numbers, small_study
 from support.tables import SHORT_DDSLEM, saved, table_study, voices
@@ -123,7 +124,7 @@ def test_leaving_a_speaker_out_does_not_tell_a_method_their_class(tmp_path, prob
 
 def test_a_method_that_sees_a_whole_session_is_marked(results):
     assert set(results.curves.query("per_session")["method"]) == {"session-logistic"}
-    assert "session-logistic (whole session)" in results.files.report.read_text()
+    assert "session-logistic (whole session)" in voxtune.report(results.folder).files.report.read_text()
     distinct = results.predictions.groupby(["method", "speaker"])["p_ill"].nunique().groupby("method").max()
     assert (distinct["session-logistic"], distinct["logistic"]) == (1, 3)
 

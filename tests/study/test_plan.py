@@ -67,7 +67,7 @@ def test_changed_audio_makes_only_the_methods_that_listen_stale(done, tmp_path):
     assert len(voxtune.report(tmp_path / "out").predictions) == 2 * 2 * 48
 
 
-@pytest.mark.parametrize(("column", "value"), [("label", "dysphonic"), ("speaker", "synthetic-002")])
+@pytest.mark.parametrize(("column", "value"), [("label", "dysphonic"), ("speaker", "newcomer")])
 def test_a_changed_label_or_speaker_makes_every_cell_stale(done, tmp_path, column, value):
     changed = copy_corpus(done, tmp_path / "changed", lambda t: t.assign(**{column: [value, *t[column][1:]]}))
     assert set(voxtune.plan(small_study(changed, BOTH), tmp_path / "out")["status"]) == {"stale"}

@@ -10,12 +10,10 @@ from voxtune.features.workers import Here, Workers
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.pipeline.features import feature_tables
-from voxtune.pipeline.models import save_model, update_cards
-from voxtune.pipeline.pictures import write_pictures
+from voxtune.pipeline.models import save_model
 from voxtune.pipeline.preparation import prepare_folder
-from voxtune.pipeline.resolved import write_study
-from voxtune.pipeline.tables import write_tables
-from voxtune.results.report import write_report
+from voxtune.pipeline.publishing import publish_run
+from voxtune.results.analysis import Analysis
 from voxtune.results.saved import Results
 from voxtune.search.schedule import Schedule, Services
 from voxtune.study.loading import load_study
@@ -41,7 +39,7 @@ def table_of(dataset, features):
 
 
 def run_in_process(study, out, slots=1, order_seed=0, stop_after=None, refresh=False):
-    """The results; or None if `stop_after` jobs end the run early, losing those in flight."""
+    """The results, without the report; or None if `stop_after` jobs end the run early, losing those in flight."""
     plan, folder, order = plan_of(study), Folder(out), random.Random(order_seed)
     tables = {key: Here(table) for key, table in feature_tables(plan.cells, Extraction(Cache.of_user()))}
     with folder.claimed(), closing(Ledger(folder.ledger)) as ledger:
@@ -61,9 +59,6 @@ def run_in_process(study, out, slots=1, order_seed=0, stop_after=None, refresh=F
             ticket = running.pop(order.randrange(len(running)))
             schedule.record(ticket, ticket.job.run())
             ended += 1
-        write_study(plan, folder)
-        update_cards(plan, folder)
-        write_tables(plan, ledger, folder)
-        write_pictures(plan, ledger, folder)
-    write_report(Results(out))
+        publish_run(plan, folder, ledger, Cache.of_user())
+    Analysis.of(Results(out), plan.study.report).save()
     return Results(out)

@@ -27,3 +27,10 @@ def saved(table, path):
 
 def table_study(path, methods=("logistic",), dataset=None, **sections):
     return small_study(path, methods, **sections) | {"datasets": {"voices": {"table": str(path), **(dataset or {})}}}
+
+
+def aged(table, seed=0):
+    """With a sex and an age for each speaker. The ill are twelve years older on average."""
+    rng, (speaker, names) = np.random.default_rng(seed), pd.factorize(table["speaker"])
+    age = rng.integers(25, 62, len(names))[speaker] + 12 * (table["label"] == "ill")
+    return table.assign(age=age, sex=rng.choice(["f", "m"], len(names))[speaker])

@@ -87,6 +87,18 @@ def run(
 
 
 @app.command()
+def check(
+    study: Annotated[Path, typer.Argument(help="A study (.yaml), a manifest or a table.")],
+    manifest: Annotated[Path | None, typer.Option(help="Check this corpus, in place of the study's own.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+) -> None:
+    """Audit the data without training. Exits with 2 on a finding that would stop a run."""
+    from voxtune.cli.display import show_audits
+
+    show_audits(study, manifest, as_json)
+
+
+@app.command()
 def predict(
     model: Annotated[str, typer.Argument(help="A model's folder, or an MLflow URI such as models:/NAME/1.")],
     inputs: Annotated[list[Path], typer.Argument(help="Audio files, folders of them, manifests or tables.")],
@@ -98,7 +110,7 @@ def predict(
     tracking_uri: Annotated[str | None, typer.Option(help="The store of a URI. Default: MLFLOW_TRACKING_URI.")] = None,
 ) -> None:
     """Classify recordings or rows with a final model, as CSV. A research tool, not a medical device."""
-    from voxtune.cli.spreadsheet import print_csv
+    from voxtune.cli.display import print_csv
 
     shares = _shares(prevalence or [])
     print_csv(voxtune.predict(model, inputs, by=by, prevalence=shares, any_rate=any_rate, tracking_uri=tracking_uri))
@@ -125,11 +137,33 @@ def import_corpus(
 
 
 @app.command()
-def report(folder: Annotated[Path, typer.Argument(help="An output folder.")]) -> None:
-    """Rebuild the curves and the report from saved predictions."""
+def report(
+    folder: Annotated[Path, typer.Argument(help="An output folder. Its study may still be running.")],
+    target: Annotated[
+        list[float] | None, typer.Option(help="A UAR to count the labels for. Repeat it for more.")
+    ] = None,
+    specificity: Annotated[float | None, typer.Option(help="Give the sensitivity at this one. Default: 0.9.")] = None,
+    baseline: Annotated[str | None, typer.Option(help="The method to compare with. Default: age and sex.")] = None,
+) -> None:
+    """Rebuild the tables, the figures and the report from saved predictions."""
     from voxtune.cli.display import show_results
 
-    show_results(voxtune.report(folder))
+    show_results(voxtune.report(folder, targets=target, specificity=specificity, baseline=baseline))
+
+
+@app.command()
+def compare(
+    baseline: Annotated[str, typer.Argument(help="An output folder, or an MLflow run as runs:/ID.")],
+    new: Annotated[str, typer.Argument(help="The same, of the run to judge.")],
+    tolerance: Annotated[float, typer.Option(help="The drop in UAR that is let through.")] = 0.02,
+    tracking_uri: Annotated[str | None, typer.Option(help="The store of a run. Default: MLFLOW_TRACKING_URI.")] = None,
+) -> None:
+    """Compare two runs on the speakers that they share. Exits with 3 on a significant drop beyond the tolerance."""
+    from voxtune.cli.display import show_comparison
+
+    raise typer.Exit(
+        show_comparison(voxtune.compare(baseline, new, tolerance=tolerance, tracking_uri=tracking_uri), tolerance)
+    )
 
 
 @app.command()

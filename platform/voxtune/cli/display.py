@@ -1,6 +1,8 @@
-"""Tables for the terminal."""
+"""What the commands print."""
 
+import json
 import shlex
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,23 +12,29 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from voxtune.audit.findings import as_records, overviews
 from voxtune.pipeline.describe import describe, stale_message
-from voxtune.pipeline.steps import Options, dry_run
-from voxtune.results.curves import uar_table
+from voxtune.pipeline.steps import Options, check_study, dry_run
+from voxtune.reporting.formats import text_of
+from voxtune.reporting.spreadsheet import as_csv
+from voxtune.results.curves import spelt, uar_table
+from voxtune.results.intervals import Interval
+from voxtune.results.regression import REGRESSION, UNSCORED
 from voxtune.results.saved import Results
+from voxtune.study.corpora import refuse_faults
 from voxtune.study.loading import load_study
 
 
 def show_results(results: Results) -> int:
     """Print each dataset's curves, and return the exit status."""
     unit = results.study["protocol"]["budget_unit"]
-    for name, facts in results.datasets.items():
+    for name, facts in ((name, facts) for name, facts in results.datasets.items() if not facts.shuffle):
         tables = {level: uar_table(results.curves, name, level) for level in ("recording", "speaker")}
         for level, table in tables.items():
             if not table.empty and (level == "recording" or not table.equals(tables["recording"])):
                 print(f"\n{name}: UAR per {level} with its 95% interval, by labelled {unit}")
                 _print_table(table.reset_index(), facts.note)
-    print(f"\nReport: {results.files.report}")
+    print(f"\n{results.summary}\nReport: {results.files.report}")
     if results.files.mlflow_db.exists():
         print(f"MLflow: voxtune ui {shlex.quote(str(results.folder))}")
     if n_failed := (results.trials["state"] == "failed").sum():
@@ -34,6 +42,44 @@ def show_results(results: Results) -> int:
     if failures := results.failures:
         print(f"Failed cells: {len(failures)}. For tracebacks, see `error` in cells.parquet or models.parquet.")
     return 1 if failures else 0
+
+
+def show_audits(source: Path, manifest: Path | None, as_json: bool) -> None:
+    """Print them, and then refuse what a run would."""
+    study = load_study(source, manifest)
+    audits = check_study(study)
+    if as_json:
+        print(json.dumps({"findings": as_records(audits), "datasets": overviews(audits)}, indent=2))
+    else:
+        for name, audit in audits.items():
+            found = [f"- {finding.message}" for finding in audit.findings]
+            print(name, *audit.lines(), f"Findings: {len(found) or 'none'}", *found, sep="\n  ")
+    sys.stdout.flush()
+    refuse_faults(study, audits)
+
+
+def show_comparison(table: pd.DataFrame, tolerance: float) -> int:
+    """Print it, and return the exit status."""
+    changes = [Interval(*own) for own in table[["difference", "low", "high"]].to_numpy()]
+    shown = table[["dataset", "method", "budget"]].join(table[["baseline", "new"]].map(text_of))
+    shown["new less baseline"] = ["" if pd.isna(own.value) else spelt(own, "+") for own in changes]
+    print("UAR per recording, and its paired change with the 95% interval")
+    _print_table(shown.assign(speakers=table["n_speakers"], verdict=table["verdict"]))
+    print(*table.attrs["notes"], sep="\n")
+    for verdict, words, status in (
+        (REGRESSION, f"Regression: a significant drop of more than {tolerance:g} in", 3),
+        (UNSCORED, "The new run has failed cells in", 1),
+    ):
+        if len(found := table[table["verdict"] == verdict]):
+            print(f"{words} {', '.join((found['method'] + ' on ' + found['dataset']).unique())}.")
+            return status
+    print(f"No significant drop of more than {tolerance:g}.")
+    return 0
+
+
+def print_csv(table: pd.DataFrame) -> None:
+    sys.stdout.buffer.write(as_csv(table).encode(errors="replace"))
+    sys.stdout.flush()
 
 
 def show_plan(source: Path, out: Path | None, manifest: Path | None, methods: Sequence[str]) -> None:

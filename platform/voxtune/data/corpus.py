@@ -1,7 +1,7 @@
 """A dataset ready for planning: its recordings, classes, bandwidth and linked speakers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -41,6 +41,7 @@ class Corpus:
     left_out: Sequence[tuple[str, str]] = ()  # the speaker and content hash of the file's other rows
     table: TableFeatures | None = None
     tested: Mask | None = None  # (n,) in a cross-corpus test, the rows of the other corpus
+    others: pd.DataFrame = field(default_factory=pd.DataFrame)  # the columns that no method is given, by `row`
 
     @property
     def band_rate_hz(self) -> int:

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from voxtune.data import bandwidth
-from voxtune.data.audio import AudioInfo, describe
+from voxtune.data.audio import NO_SOUND
 from voxtune.data.cache import Cache
 from voxtune.data.corpus import Corpus
+from voxtune.data.description import NO_SOUND_DB, AudioInfo, describe
 from voxtune.data.metadata import KNOWN, check_rows, read_described
 from voxtune.data.selection import Filter, select
+from voxtune.data.sheets import column_name
 from voxtune.errors import InputError, refuse
 
 _FEW_COLUMNS = 2
@@ -48,24 +49,29 @@ def load_manifest(
     chosen = select(manifest, table, labelled, unlabelled, label_map, order="path")
     rows = chosen.rows.rename(columns={"path": "item"})
     found = _describe_all(rows["item"], manifest, cache)
-    is_table = all(isinstance(error, str) for error in found) and len({*table} - {*KNOWN}) > _FEW_COLUMNS
-    refuse(
-        [f"If {manifest} holds features, give it as `table` in a study, or rename its `path` column."] * is_table
-        + [
-            f"{manifest} row {row}: {item} {error}"
-            for row, item, error in zip(rows["row"], rows["item"], found, strict=True)
-            if isinstance(error, str)
-        ]
-    )
+    if any(isinstance(error, str) for error in found):
+        is_table = all(isinstance(error, str) for error in found) and len({*table} - {*KNOWN}) > _FEW_COLUMNS
+        advice = [f"If {manifest} holds features, give it as `table` in a study, or rename its `path` column."]
+        # The audit would name a file without sound, but only once these are mended.
+        faults = [own if isinstance(own, str) else NO_SOUND * (own.level_db == NO_SOUND_DB) for own in found]
+        named = zip(rows["row"], rows["item"], faults, strict=True)
+        refuse(advice * is_table + [f"{manifest} row {row}: {item} {fault}" for row, item, fault in named if fault])
     recordings = rows.join(pd.DataFrame(asdict(info) for info in found if isinstance(info, AudioInfo)))
     recordings = recordings.rename(columns={"audio_hash": "content_hash"})
     recordings["file"] = [str(manifest.parent / item) for item in rows["item"]]
-    lowest = bandwidth.lowest_rate_hz(recordings, sample_rate_hz, str(manifest))
+    lowest = sample_rate_hz or int(recordings["rate_hz"].min())
     # A row that the study leaves out may still show that two speaker ids are one person.
     rest = table.drop(index=pd.Index(rows["row"]))
     others = zip(rest["speaker"], _describe_all(rest["path"], manifest, cache), strict=True)
-    left_out = [(speaker, info.audio_hash) for speaker, info in others if isinstance(info, AudioInfo)]
-    return Corpus(manifest, recordings, chosen.n_scored, chosen.n_alike, chosen.classes, lowest, left_out)
+    left_out = [
+        (speaker, info.audio_hash)
+        for speaker, info in others
+        if isinstance(info, AudioInfo) and info.level_db > NO_SOUND_DB
+    ]
+    further = table.drop(columns=[*KNOWN, *map(column_name, columns.values())], errors="ignore")
+    return Corpus(
+        manifest, recordings, chosen.n_scored, chosen.n_alike, chosen.classes, lowest, left_out, others=further
+    )
 
 
 def _path_problems(table: pd.DataFrame) -> list[tuple[int, str]]:

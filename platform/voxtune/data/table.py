@@ -8,7 +8,7 @@ import pandas as pd
 
 from voxtune.arrays import Floats
 from voxtune.data.corpus import Corpus, TableFeatures
-from voxtune.data.feature_columns import choose_features, refuse_labels
+from voxtune.data.feature_columns import choose_features
 from voxtune.data.metadata import KNOWN, check_rows, read_described
 from voxtune.data.selection import Filter, select
 from voxtune.data.sheets import column_name
@@ -55,11 +55,11 @@ def load_table(
     )
     recordings = chosen.rows.drop(columns="path", errors="ignore")
     recordings = recordings.assign(item=places.astype(str), content_hash=hashes.to_numpy()[places], seconds=0.0)
-    others = list(zip(table["speaker"][rest], hashes[rest], strict=True))
+    left_out = list(zip(table["speaker"][rest], hashes[rest], strict=True))
     own = TableFeatures(names, values[places], features.left_out)
-    corpus = Corpus(path, recordings, chosen.n_scored, chosen.n_alike, chosen.classes, 0, others, own)
-    refuse_labels(corpus, own, keep)
-    return corpus
+    return Corpus(
+        path, recordings, chosen.n_scored, chosen.n_alike, chosen.classes, 0, left_out, own, others=features.descriptive
+    )
 
 
 def _summary_rows(table: pd.DataFrame) -> list[tuple[int, str]]:

@@ -20,6 +20,8 @@ _FLOOR_DB = 100
 _VOICED_STRENGTH = 0.45
 _BANDS = 40
 _CEPSTRA = 13
+_CONTOURS = ("pitch", "harmonicity", "cepstral peak prominence", "level")
+_SUMMARY = ("mean", "10th percentile", "median", "90th percentile", "deviation", "range", "mean step", "median step")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,15 @@ class AcousticStatistics(FromAudio):
     @property
     def highest_rate_hz(self) -> float:
         return _HIGHEST_RATE_HZ
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        spectrum = [*(f"mel band {n + 1}" for n in range(_BANDS)), *(f"MFCC {n + 1}" for n in range(_CEPSTRA))]
+        return (
+            *(f"{name}, {statistic}" for statistic in ("mean", "deviation", "mean step") for name in spectrum),
+            *(f"{name}, {statistic}" for name in _CONTOURS for statistic in _SUMMARY),
+            "voiced share",
+        )
 
     def extract(self, waveform: Waveform) -> Array:
         waveform = waveform.resampled(min(waveform.rate_hz, _HIGHEST_RATE_HZ))

@@ -33,6 +33,10 @@ class Egemaps(FromAudio):
     def highest_rate_hz(self) -> float:
         return _SMILE_RATE_HZ
 
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return tuple(_smile().feature_names)
+
     def extract(self, waveform: Waveform) -> Array:
         with warnings.catch_warnings(action="ignore"):
             values = _smile()(_levelled(waveform.resampled(_SMILE_RATE_HZ)), _SMILE_RATE_HZ)
@@ -45,6 +49,10 @@ class Praat(FromAudio):
 
     def __post_init__(self) -> None:
         _require("parselmouth", "praat", "praat-parselmouth")
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return (*(f"jitter ({kind})" for kind in JITTERS), *(f"shimmer ({kind})" for kind in SHIMMERS), "HNR")
 
     def extract(self, waveform: Waveform) -> Array:
         from parselmouth import Sound

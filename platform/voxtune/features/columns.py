@@ -20,6 +20,10 @@ class TableColumns(FromColumns):
 
     names: tuple[str, ...]
 
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return self.names
+
     def unavailable(self, rows: pd.DataFrame) -> str | None:
         missing = [repr(name) for name in self.names if column_name(name) not in rows]
         return f"they lack the column {some(missing)}" if missing else None

@@ -1,25 +1,17 @@
 """Age and sex from the metadata: what a classifier can know without listening."""
 
-import math
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from voxtune.arrays import Floats
+from voxtune.data.people import WANTED, number_of, sex_of
 from voxtune.errors import InputError
 from voxtune.features.representation import FromColumns
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "unknown", "?", "-"}
-_SEXES = {
-    **dict.fromkeys(["m", "male", "man", "männlich", "masculino"], 0.0),
-    **dict.fromkeys(["f", "w", "female", "woman", "weiblich", "femenino"], 1.0),
-    **dict.fromkeys(["x", "d", "o", "other", "diverse", "non-binary"], 0.5),
-}
 
 
 @dataclass(frozen=True)
@@ -34,8 +26,8 @@ class Demographics(FromColumns):
 
     def coding(self, rows: "pd.DataFrame") -> str:
         """Nothing says which sex a code stands for."""
-        given = {str(cell).strip().casefold() for cell in rows.get("sex", [])} - _UNKNOWN
-        return "" if not given else "the sex in words" if given & _SEXES.keys() else "the sex as a code"
+        is_code = {sex.startswith("code") for sex in map(sex_of, set(rows.get("sex", []))) if sex}
+        return "" if not is_code else "the sex as a code" if all(is_code) else "the sex in words"
 
     def encode(self, rows: "pd.DataFrame") -> Floats:
         cells = rows.reindex(columns=["age", "sex"], fill_value="").itertuples()
@@ -43,13 +35,6 @@ class Demographics(FromColumns):
 
 
 def _read(row: object, column: str, cell: object) -> float:
-    text = str(cell).strip().casefold()
-    if text in _UNKNOWN:
-        return math.nan
-    if column == "sex" and text in _SEXES:
-        return _SEXES[text]
-    with suppress(ValueError):
-        if 0 <= (number := float(text.replace(",", "."))) <= (130 if column == "age" else 2):
-            return number
-    wanted = "years, as a number" if column == "age" else "m, f, other, or a code from 0 to 2"
-    raise InputError(f"the {column} in row {row} is {cell!r}; give {wanted}, or leave it empty")
+    if (number := number_of(column, cell)) is None:
+        raise InputError(f"the {column} in row {row} is {cell!r}; give {WANTED[column]}, or leave it empty")
+    return number

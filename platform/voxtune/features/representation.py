@@ -30,6 +30,11 @@ class Representation:
         """The rate to which it brings faster audio. What lies above that bandwidth, it never hears."""
         return math.inf
 
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        """What each number of its vector is, if these have names that a report can show."""
+        return ()
+
 
 @dataclass(frozen=True)
 class FromAudio(Representation, ABC):

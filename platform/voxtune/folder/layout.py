@@ -2,18 +2,24 @@
 
 import json
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from voxtune.errors import InputError
 from voxtune.files import replacing
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 FORMAT = 1
 TABLES = ("predictions", "segments", "splits", "trials", "epochs", "cells", "models", "model_trials")
+# In a folder of their own, since a user's data may have such a name.
+ANALYSIS_TABLES = ("recordings", "baseline", "features", "subgroups", "comparisons", "efficiency", "controls")
 LOSSES, FEATURES, SPECTROGRAMS = "losses.png", "features.png", "spectrograms.png"
 
 
@@ -32,19 +38,31 @@ class Folder:
         self.curves = root / "curves.csv"
         self.figure = root / "curves.png"
         self.report = root / "report.html"
+        self.report_files = root / "report-files"
+        self.summary = self.report_files / "summary.txt"
+        self.analysis = root / "analysis"
+        self.audit = self.analysis / "audit.json"
         self.models = root / "models"
         self.all_pictures = root / "model-pictures"
         self.mlflow_db = root / "mlflow.db"
         self.mlflow_artifacts = root / "mlflow-artifacts"
         self.state = root / "state"
         self.ledger = self.state / "ledger.db"
+        self.planned = self.state / "planned"  # what the tables need of the plan, until the run has finished
+        self.nameless_report = self.state / "report-for-mlflow.html"
         self.stages = self.state / "stages"
         self.checkpoints = self.state / "checkpoints"
         self.tracking_log = self.state / "tracking.log"
         self.ui_log = self.state / "ui.log"
 
     def table(self, name: str) -> Path:
-        return self.root / f"{name}.parquet"
+        return (self.analysis if name in ANALYSIS_TABLES else self.root) / f"{name}.parquet"
+
+    def write_table(self, name: str, table: "pd.DataFrame", notes: Mapping[str, str]) -> None:
+        """With each dataset's note beside its rows, if any has one."""
+        with replacing(self.table(name)) as path:
+            noted = table.assign(note=table["dataset"].map(notes)) if any(notes.values()) else table
+            noted.to_parquet(path, index=False)
 
     def model(self, dataset: str, method: str) -> Path:
         return self.models / dataset / method
@@ -58,7 +76,7 @@ class Folder:
     @property
     def derived(self) -> list[Path]:
         """The files that every run writes anew from the ledger."""
-        return [*map(self.table, TABLES), self.curves, self.figure, self.report]
+        return [*map(self.table, TABLES + ANALYSIS_TABLES), self.audit, self.curves, self.figure, self.report]
 
     def marker(self) -> Marker:
         """Refuses a folder that is not voxtune's, or is a later release's."""
@@ -79,9 +97,22 @@ class Folder:
         elif files := [path for path in (self.root, *self.root.parents) if path.is_file()]:
             raise InputError(f"{files[0]} is a file; choose a folder as --out")
         else:
-            for path in [self.study, self.models, self.all_pictures, self.mlflow_db, self.state, *self.derived]:
+            for path in [
+                self.study,
+                self.models,
+                self.all_pictures,
+                self.report_files,
+                self.mlflow_db,
+                self.state,
+                *self.derived,
+            ]:
                 if path.exists():
                     raise InputError(f"{path} is not from a voxtune run and would be replaced; choose another --out")
+
+    def publishing(self) -> FileLock:
+        """Held while the derived files are written, since `report` may do that beside a run."""
+        self.state.mkdir(exist_ok=True)
+        return FileLock(self.state / "publishing.lock")
 
     @contextmanager
     def claimed(self) -> Iterator[None]:

@@ -69,6 +69,7 @@ class Outcome:
     ended: float
     error: str = ""
     readings: list[Reading] = field(default_factory=list)
+    stage_seconds: float = 0.0  # of the shared stages that it was the first to need
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,10 @@ _COLUMNS_AT_EACH_END = 20
 
 def describe(standing: Standing) -> list[str]:
     plan = standing.plan
-    lines = [line for dataset in plan.datasets for line in _dataset_lines(dataset)]
+    lines = [line for dataset in plan.datasets if dataset.name == dataset.source for line in _dataset_lines(dataset)]
+    lines += [f"{name}: {finding.message}" for name, audit in plan.audits.items() for finding in audit.findings]
+    if controls := [dataset.name for dataset in plan.datasets if dataset.name != dataset.source]:
+        lines.append(f"Controls: {some(controls)}")
     lines += map(str, plan.skipped)
     by_session = {cell.id.method for cell in plan.cells if cell.configured.method.per_session}
     lines += [f"{name} predicts from a whole session, and the others from one recording" for name in sorted(by_session)]
@@ -65,13 +68,13 @@ def _dataset_lines(dataset: PlannedDataset) -> list[str]:
             f"{name}: {len(tested)} tested {unit} of {tested['speaker'].nunique()} speakers "
             f"({class_counts(tested['label'])})"
         ]
-    if dataset.positive is not None and dataset.study.datasets[name].positive is None:
+    if dataset.positive is not None and dataset.given.positive is None:
         lines.append(f"{name}: the positive class is {dataset.positive!r}; set `positive` to change it")
     if corpus.table is not None:
         lines += [f"{name}: {line}" for line in _column_lines(corpus.table)]
     elif corpus.recordings["rate_hz"].nunique() > 1:
         lines.append(f"{name}: sample rates are mixed, so all audio is limited to {corpus.band_rate_hz // 2} Hz")
-    if linked := len(set(corpus.speakers)) - len(set(corpus.groups)):
+    if (linked := len(set(corpus.speakers)) - len(set(corpus.groups))) and not dataset.study.protocol.matched:
         lines.append(f"{name}: {linked} speaker ids share {shared} with another, and stay on its side of every split")
     if note := note_of(dataset):
         lines.append(f"{name}: {note}")

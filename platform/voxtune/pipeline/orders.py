@@ -12,16 +12,15 @@ from voxtune.tracking.orders import DatasetOrder, MethodOrder, Orders
 
 def tracking_orders(plan: Plan, uri: str | None) -> Orders:
     study = plan.study
-    settings = study.protocol.model_dump(exclude={"budgets"}, exclude_none=True)
-    settings |= study.search.model_dump()
     by_method, methods = defaultdict(list), []
     for cell in plan.cells:
-        if not cell.id.is_final:
+        if not cell.id.is_final and not cell.draw.dataset.shuffle:  # those would crowd the charts
             by_method[cell.id[:2]].append(cell)
     for (dataset, method), cells in by_method.items():
         cell = cells[0]
         entry = cell.configured.entry()
-        params = {"dataset": dataset, "method": entry.method, **settings}
+        protocol = cell.draw.dataset.study.protocol.model_dump(exclude={"budgets", "permutations"}, exclude_none=True)
+        params = {"dataset": dataset, "method": entry.method, **protocol, **study.search.model_dump()}
         params |= {f"space.{name}": value for name, value in entry.params.items()}
         params |= {f"features.{name}": value for name, value in entry.features.items()}
         if cell.configured.pretrained:  # not their name, which may be a path

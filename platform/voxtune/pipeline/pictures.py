@@ -3,20 +3,25 @@
 import shutil
 
 from voxtune.files import replacing
-from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
-from voxtune.pipeline.resolved import note_of
-from voxtune.results.pictures import draw_pictures
-from voxtune.study.plan import Plan
+from voxtune.folder.records import CellId
+from voxtune.reporting.pictures import draw_pictures
+from voxtune.reporting.style import house_style
+from voxtune.results.saved import Results
 
 
-def write_pictures(plan: Plan, ledger: Ledger, folder: Folder) -> None:
-    shutil.rmtree(folder.all_pictures, ignore_errors=True)
-    stored = ledger.cells()
-    for cell in plan.cells:
-        if cell.id.is_final and not (outcome := ledger.outcome(stored[cell.id].uid)).error:
-            dataset, title = cell.draw.dataset, f"{cell.id.method} on {cell.id.dataset}"
-            views = ledger.arrays(outcome.uid)
-            for name, figure in draw_pictures(outcome.readings, views, dataset.corpus.classes, title, note_of(dataset)):
-                with replacing(folder.pictures(*cell.id[:2]) / name) as path:
-                    figure.savefig(path, dpi=100, metadata={"Software": None})
+@house_style()
+def write_pictures(results: Results, ledger: Ledger) -> None:
+    shutil.rmtree(results.files.all_pictures, ignore_errors=True)
+    stored, fitted = ledger.cells(), results.models[results.models["status"] == "ok"]
+    for cell_id in map(CellId._make, fitted[list(CellId._fields)].to_numpy().tolist()):
+        uid, facts, title = (
+            stored[cell_id].uid,
+            results.datasets[cell_id.dataset],
+            f"{cell_id.method} on {cell_id.dataset}",
+        )
+        for name, figure in draw_pictures(
+            ledger.outcome(uid).readings, ledger.arrays(uid), facts.classes, title, facts.note
+        ):
+            with replacing(results.files.pictures(*cell_id[:2]) / name) as path:
+                figure.savefig(path, dpi=100, metadata={"Software": None})

@@ -10,7 +10,7 @@ from voxtune.folder.ledger import Ledger
 from voxtune.folder.models import DATA
 from voxtune.folder.records import CellId
 from voxtune.pipeline.describe import stale_message
-from voxtune.pipeline.resolved import write_study
+from voxtune.pipeline.roster import write_roster
 from voxtune.study.fingerprint import row_digests
 from voxtune.study.plan import Plan
 from voxtune.study.resume import Standing, take_stock
@@ -23,8 +23,7 @@ def prepare_folder(
     standing = take_stock(plan, ledger)
     if standing.changes and not refresh:
         raise InputError(stale_message(standing, folder))
-    stored = ledger.cells()
-    held = {cell_id.dataset for cell_id in stored}
+    held = {cell_id.dataset for cell_id in ledger.cells()}
     if held and held.isdisjoint(plan.study.datasets) and not refresh:
         raise InputError(
             f"{folder.root} holds a study of {some(sorted(held))}. "
@@ -32,11 +31,24 @@ def prepare_folder(
         )
     if standing.changes:
         before_discarding()
-    _shelve_models(plan, folder, [cell_id for cell_id in stored if cell_id.is_final])
+    with folder.publishing():
+        _clear_out(standing, folder, ledger)
+        write_roster(plan, folder)
+        # Earlier tables stay readable, with the study that made them, until the new ones replace both.
+        if not folder.table("cells").exists():
+            shutil.copyfile(Folder(folder.planned).study, folder.study)
+    return take_stock(plan, ledger)
+
+
+def _clear_out(standing: Standing, folder: Folder, ledger: Ledger) -> None:
+    plan = standing.plan
+    shutil.rmtree(folder.planned, ignore_errors=True)
+    _shelve_models(plan, folder, [cell_id for cell_id in ledger.cells() if cell_id.is_final])
     if standing.stale:
         for path in folder.derived:
             path.unlink(missing_ok=True)
-        shutil.rmtree(folder.all_pictures, ignore_errors=True)
+        for path in (folder.all_pictures, folder.report_files):
+            shutil.rmtree(path, ignore_errors=True)
         for cell_id in standing.stale:
             if cell_id.is_final:
                 shutil.rmtree(folder.model(*cell_id[:2]), ignore_errors=True)
@@ -49,10 +61,6 @@ def prepare_folder(
         if standing.stale and ledger.rows(dataset.name).items() - rows.items():
             shutil.rmtree(folder.stages, ignore_errors=True)  # they have learnt from recordings that are gone
         ledger.set_rows(dataset.name, rows)
-    # Earlier tables stay readable, with the study that made them, until the new ones replace both.
-    if not folder.table("cells").exists():
-        write_study(plan, folder)
-    return take_stock(plan, ledger)
 
 
 def _shelve_models(plan: Plan, folder: Folder, models: list[CellId]) -> None:

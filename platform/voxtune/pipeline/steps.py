@@ -7,18 +7,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from voxtune.audit.findings import Audit
 from voxtune.data.cache import Cache
 from voxtune.errors import InputError, VoxtuneError
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.pipeline.describe import describe
-from voxtune.pipeline.models import update_cards
 from voxtune.pipeline.orders import tracking_orders
 from voxtune.pipeline.preparation import prepare_folder
-from voxtune.pipeline.resolved import write_study
-from voxtune.pipeline.tables import write_tables
 from voxtune.progress import Progress
 from voxtune.results.saved import Results
+from voxtune.study.corpora import audited_corpora
 from voxtune.study.plan import make_plan
 from voxtune.study.resume import Standing, take_stock
 from voxtune.study.schema import Study
@@ -40,10 +39,16 @@ class Options:
         return Folder((self.out or Path("runs", study.name)).expanduser())
 
 
+def check_study(study: Study) -> dict[str, Audit]:
+    """The audit of each dataset. No method is loaded."""
+    with environment_errors(Options().folder(study)):
+        return audited_corpora(study, Cache.of_user())[1]
+
+
 def dry_run(study: Study, options: Options) -> Standing:
     """What a run would do. The output folder is not changed."""
     folder = options.folder(study)
-    with _environment_errors(folder):
+    with environment_errors(folder):
         folder.check_writable()
         plan = make_plan(study, Cache.of_user())
         if not folder.ledger.exists():
@@ -56,7 +61,7 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
     if options.workers is not None and options.workers < 1:
         raise InputError(f"workers is {options.workers}; give 1 or more")
     folder, uri = options.folder(study), resolve_uri(options.tracking_uri)
-    with _environment_errors(folder):
+    with environment_errors(folder):
         folder.check_writable()
         cache = Cache.of_user()
         plan = make_plan(study, cache)
@@ -74,14 +79,10 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
                     train(
                         standing, folder, ledger, cache, options.address, options.workers, progress, tracker.wait_ready
                     )
-                from voxtune.pipeline.pictures import write_pictures
-                from voxtune.results.report import write_report
+                from voxtune.pipeline.publishing import publish_report, publish_run
 
-                write_study(plan, folder)
-                update_cards(plan, folder)
-                write_tables(plan, ledger, folder)
-                write_pictures(plan, ledger, folder)
-                write_report(Results(folder.root))
+                publish_run(plan, folder, ledger, cache)
+                publish_report(folder, {})
                 tracker.finish(progress)
     return Results(folder.root)
 
@@ -99,10 +100,10 @@ def _try_services(folder: Folder, orders: Orders, address: str | None) -> None:
 
 
 @contextmanager
-def _environment_errors(folder: Folder) -> Iterator[None]:
+def environment_errors(folder: Folder) -> Iterator[None]:
     try:
         yield
     except sqlite3.DatabaseError as error:
-        raise VoxtuneError(f"{folder.ledger}: {error}. Mend that and run again to resume.") from error
+        raise VoxtuneError(f"{folder.ledger}: {error}. Mend that and run the command again.") from error
     except OSError as error:
-        raise VoxtuneError(f"{error}. Mend that and run again to resume.") from error
+        raise VoxtuneError(f"{error}. Mend that and run the command again.") from error

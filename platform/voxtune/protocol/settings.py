@@ -1,20 +1,25 @@
-"""The `protocol` section of a study."""
+"""The `protocol` and `report` sections of a study."""
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from voxtune.protocol.units import THESIS_GRID, SegmentGrid
 
 ALL = "all"
 AUTO = "auto"
 OVERLAP_NOTE = "speakers overlap between training and test (split: segment)"
+Share = Annotated[float, Field(gt=0, lt=1)]
 
 
 class Section(BaseModel):
     """A part of a study file: immutable, and closed to unknown keys."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
 
 
 def _count_or(value: object, words: tuple[str, ...], least: int) -> int | str:
@@ -28,12 +33,14 @@ def _count_or(value: object, words: tuple[str, ...], least: int) -> int | str:
 
 class Protocol(Section):
     folds: int | Literal["loso", "given"] | None = 5
-    holdout: Annotated[float, Field(gt=0, lt=1)] | None = None
+    holdout: Share | None = None
     repeats: Annotated[int, Field(ge=1, le=1000)] = 3
     budgets: tuple[int | Literal["all"], ...] | Literal["auto"] = (10, 20, 40, 80, 160, "all")
     budget_unit: Literal["speakers", "recordings", "segments"] = "speakers"
     budget_balance: Literal["balanced", "prevalence"] = "balanced"
-    split: Literal["speaker", "segment"] = "speaker"
+    split: Literal["speaker", "segment", "both"] = "speaker"
+    matched: bool = False
+    permutations: Annotated[int, Field(ge=0, le=1000)] = 0
     segment_seconds: Annotated[float, Field(ge=0.01, le=60)] = THESIS_GRID.seconds
     segment_overlap: Annotated[float, Field(ge=0, le=0.95)] = THESIS_GRID.overlap
     seed: int = 0
@@ -61,7 +68,7 @@ class Protocol(Section):
     def _read_budgets(cls, value: object) -> list[int | str] | str:
         if value == AUTO:
             return AUTO
-        budgets = {_count_or(v, (ALL,), 2) for v in (value if isinstance(value, list | tuple) else [value])}
+        budgets = {_count_or(v, (ALL,), 2) for v in as_list(value)}
         if not budgets:
             raise ValueError("give at least one, such as [10, 40, all]")
         return sorted(budgets, key=lambda budget: float("inf") if budget == ALL else int(budget))
@@ -70,6 +77,14 @@ class Protocol(Section):
     def _check(self) -> Self:
         if (self.folds is None) == (self.holdout is None):
             raise ValueError("give either `folds` or `holdout`")
-        if self.split == "segment" and isinstance(self.folds, str):
-            raise ValueError(f"`folds: {self.folds}` keeps speakers apart; `split: segment` needs a number")
+        if self.split != "speaker" and isinstance(self.folds, str):
+            raise ValueError(f"`folds: {self.folds}` keeps speakers apart; `split: {self.split}` needs a number")
         return self
+
+
+class Reporting(Section):
+    """What the report asks of the predictions. No cell depends on it."""
+
+    targets: Annotated[tuple[Share, ...], BeforeValidator(as_list)] = (0.7, 0.8, 0.9)
+    specificity: Share = 0.9
+    baseline: str | None = None  # default: age and sex, where they are known

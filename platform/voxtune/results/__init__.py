@@ -1,1 +1,1 @@
-"""From saved predictions to metrics, intervals, curves and the report."""
+"""From saved predictions to metrics, intervals and comparisons."""

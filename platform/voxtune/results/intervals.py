@@ -1,85 +1,153 @@
-"""A curve's point: metrics pooled over folds and averaged over repeats, with 95% intervals."""
+"""A score with its error: pooled over folds, averaged over repeats, and uncertain in who was tested and labelled."""
 
-import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import stdtr, stdtrit
 
-from voxtune.arrays import Array, Floats, Ints
-from voxtune.results.metrics import METRICS, score
+from voxtune.arrays import Floats, Ints
+from voxtune.results import metrics
+from voxtune.results.metrics import METRICS, Measured, mean_of
+from voxtune.results.scored import Scored
 
-_RESAMPLES = 500
-_BLOCK_ELEMENTS = 2_000_000
-_NORMAL_95 = 1.959964
-_LOWEST = np.array([-1.0 if name == "mcc" else 0.0 for name in METRICS])
+LEVEL = 0.05
 
 
-@dataclass(frozen=True)
-class Scored:
-    """Out-of-fold predictions as (n,) arrays, and (n, classes) probabilities. Speakers count from 0."""
-
-    labels: Ints
-    probabilities: Floats
-    weights: Floats
-    speaker: Ints
-    repeat: Ints
-    fold: Ints
+class Interval(NamedTuple):
+    value: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
 
 
 @dataclass(frozen=True)
-class _Replicates:
-    """METRICS as measured, under each resample of the speakers (resamples, METRICS), and by cell (cells, METRICS)."""
+class Estimate:
+    """Its variance is the sum of the squares of `speakers` and `cells`, so subtracting those pairs a difference."""
 
-    value: Floats
-    resampled: Floats
-    cells: Floats
+    value: float
+    speakers: Floats  # each one's share of the error under resampling
+    cells: Floats  # each one's distance from the others, scaled to give their variance over their effective number
+    n: float  # the speakers that it is worth
+    least_width: float = 0.0  # of each side of its interval
+
+    @classmethod
+    def combined(cls, estimates: Sequence["Estimate"], weights: Sequence[float] | Floats) -> "Estimate":
+        """The weighted sum of estimates that share their speakers and cells."""
+        value, speakers, cells = (
+            np.tensordot(weights, [getattr(own, part) for own in estimates], 1)
+            for part in ("value", "speakers", "cells")
+        )
+        return cls(float(value), speakers, cells, min(own.n for own in estimates))
+
+    def minus(self, other: Self, same_cells: bool = True) -> Self:
+        cells = self.cells - other.cells if same_cells else np.append(self.cells, other.cells)
+        return replace(
+            self,
+            value=self.value - other.value,
+            speakers=self.speakers - other.speakers,
+            cells=cells,
+            n=min(self.n, other.n),
+        )
 
     @property
-    def half_width(self) -> Floats:
-        """The variance is that of resampling (who was tested), plus that between cells over their number."""
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a resample may lack a class
-            tested = np.nanvar(self.resampled, axis=0, ddof=1)
-            labelled = np.nan_to_num(np.nanvar(self.cells, axis=0, ddof=1) / len(self.cells))
-        return np.asarray(_NORMAL_95 * np.sqrt(tested + labelled))
+    def error(self) -> float:
+        return float(np.sqrt(self.speakers @ self.speakers + self.cells @ self.cells))
+
+    @property
+    def half_width(self) -> float:
+        return float(stdtrit(max(self.n - 1, 1), 1 - LEVEL / 2)) * self.error
+
+    @property
+    def interval(self) -> Interval:
+        return Interval(self.value, self.value - self.half_width, self.value + self.half_width)
+
+    def bounded(self, lowest: float = 0.0) -> Interval:
+        """Of a score up to 1. A perfect one shows no spread, and gets the exact bound for so many speakers."""
+        half, doubt = max(self.half_width, self.least_width), _doubt(self.n)
+        low, high = np.clip([self.value - half, self.value + half], [lowest, lowest + doubt], [1 - doubt, 1]).tolist()
+        return Interval(self.value, low, high)
+
+    def p(self, null: float = 0.0) -> float:
+        """Two-sided. It is never below that of a sign test in which all speakers agree."""
+        distance = max(abs(self.value - null) - 1e-12, 0) / max(self.error, 1e-300)
+        return float(np.clip(2 * stdtr(max(self.n - 1, 1), -distance), 0.5 ** (self.n - 1), 1))
 
 
-def estimate(scored: Scored, focus: Sequence[int]) -> tuple[Floats, Floats, Floats]:
-    """The value, low and high of each of METRICS."""
-    replicates = _replicate(scored, focus)
-    mean, half = replicates.value, replicates.half_width
-    # Resampling a perfect score finds no spread. This is the exact bound for no error in so many speakers.
-    doubt = 1 - 0.025 ** (1 / (scored.speaker.max() + 1))
-    return mean, np.clip(mean - half, _LOWEST, 1 - doubt), np.clip(mean + half, _LOWEST + doubt, 1)
+def _doubt(n_speakers: float) -> float:
+    """The highest rate of errors at which so many speakers may still show none."""
+    return float(1 - (LEVEL / 2) ** (1 / max(n_speakers, 1)))
 
 
-def estimate_difference(first: Scored, second: Scored, focus: Sequence[int]) -> tuple[Floats, Floats, Floats]:
-    """The same for `first` less `second`. They share speakers and cells, so each resample and cell is paired."""
-    ours, theirs = _replicate(first, focus), _replicate(second, focus)
-    gap = _Replicates(ours.value - theirs.value, ours.resampled - theirs.resampled, ours.cells - theirs.cells)
-    return gap.value, gap.value - gap.half_width, gap.value + gap.half_width
+def holm(ps: Sequence[float] | Floats) -> Floats:
+    """Adjusted so that the chance of any false finding among them is the level (Holm 1979)."""
+    order = np.argsort(ps)
+    stepped = np.maximum.accumulate(np.asarray(ps, float)[order] * np.arange(len(ps), 0, -1))
+    return np.asarray(np.minimum(stepped, 1)[np.argsort(order)])
 
 
-def _replicate(scored: Scored, focus: Sequence[int]) -> _Replicates:
-    n_speakers = scored.speaker.max() + 1
-    draws = np.random.default_rng(0).multinomial(n_speakers, np.full(n_speakers, 1 / n_speakers), _RESAMPLES)
-    values, resampled, cells = [], [], []
-    for repeat in np.unique(scored.repeat):
-        rows = np.flatnonzero(scored.repeat == repeat)
-        _, fold = np.unique(scored.fold[rows], return_inverse=True)
-        n_folds = fold.max() + 1
-        value = _scores(scored, rows, focus, np.ones((1, n_folds)), fold)
+class Estimator:
+    """The estimates of some rows. The `focus` classes are each scored against the rest."""
+
+    def __init__(self, scored: Scored, focus: Sequence[int]) -> None:
+        self._scored, self._focus = scored, list(focus)
+        labels = range(scored.probabilities.shape[1])
+        self.speakers_in = np.array([scored.n_speakers(scored.labels == label) for label in labels])
+        self.speakers_outside = np.array([scored.n_speakers(scored.labels != label) for label in focus])
+        self._n = scored.n_speakers(scored.labels >= 0)
+        # A class's mean is estimated from its own speakers, which costs their variance a degree of freedom.
+        self._correction = np.sqrt(self.speakers_in / np.maximum(self.speakers_in - 1, 1))[scored.labels]
+        self._cell = scored.cell
+        self._has_rows = np.bincount(self._cell, minlength=np.prod(scored.shape[1:])).reshape(scored.shape[1:]) > 0
+
+    def estimates(self, names: Sequence[str] = METRICS) -> dict[str, Estimate]:
+        own = self._scored
+        measured = metrics.counted(own.labels, own.probabilities, self._focus, own.weights, own.repeat)
+        if "auc" in names:
+            measured["auc"] = self._auc(np.zeros(len(own)), 0)
+        bases = {
+            "sensitivity": self.speakers_in[self._focus],
+            "specificity": self.speakers_outside,
+            "accuracy": np.array([self._n]),
+        }
+        estimates = {name: self._estimate(measured[name], bases.get(name, self.speakers_in)) for name in names}
+        if "uar" in estimates:  # a class whose speakers are all right, or all wrong, shows no spread either
+            k, is_hit = len(self.speakers_in), own.labels == own.probabilities.argmax(axis=1)
+            is_uniform = np.bincount(2 * own.labels + is_hit, minlength=2 * k).reshape(k, 2).min(axis=1) == 0
+            least = max(map(_doubt, self.speakers_in[is_uniform]), default=0) / k
+            estimates["uar"] = replace(estimates["uar"], least_width=least)
+        return estimates
+
+    def matched_auc(self, place: Floats, within: float) -> Estimate:
+        return self._estimate(self._auc(place, within), self.speakers_in)
+
+    def sensitivity_at(self, specificity: float) -> Estimate:
+        own = self._scored
+        each = [(own.labels == c, own.probabilities[:, c], own.weights, own.repeat) for c in self._focus]
+        measured = mean_of([metrics.sensitivity_at(specificity, *arrays) for arrays in each])
+        return self._estimate(measured, self.speakers_in[self._focus])
+
+    def _auc(self, place: Floats, within: float) -> Measured:
+        own = self._scored
+        each = [(own.labels == c, own.probabilities[:, c], own.weights, own.repeat) for c in self._focus]
+        return mean_of([metrics.auc(*arrays, place, within) for arrays in each])
+
+    def _estimate(self, measured: Measured, basis: Ints) -> Estimate:
+        """A repeat in which the metric has no value is left out. `basis` counts the speakers of each term of a mean."""
+        scored, (n_speakers, n_repeats, _) = self._scored, self._scored.shape
+        values = np.append(measured.values, np.full(n_repeats - len(measured.values), np.nan))
+        is_valid = ~np.isnan(values) & self._has_rows.any(axis=1)
+        if not is_valid.any():
+            return Estimate(np.nan, np.zeros(n_speakers), np.zeros(self._has_rows.size), 0)
+        influence = np.where(is_valid[scored.repeat], measured.influence, 0)
+        speakers = np.bincount(scored.speaker, influence * self._correction, n_speakers) / is_valid.sum()
         # A left-out subject's cell has no UAR or AUC of its own. Its jackknife pseudo-value stands
         # in: what the pooled score owes to it, which for a mean is the cell's score exactly.
-        without = _scores(scored, rows, focus, 1 - np.eye(n_folds), fold) if n_folds > 1 else 0
-        cells.append(n_folds * value - (n_folds - 1) * without)
-        values.append(value[0])
-        resampled.append(_scores(scored, rows, focus, draws, scored.speaker[rows]))
-    return _Replicates(np.mean(values, axis=0), np.mean(resampled, axis=0), np.concatenate(cells))
-
-
-def _scores(scored: Scored, rows: Ints, focus: Sequence[int], times: Array, owner: Ints) -> Floats:
-    """(m, METRICS) with each row counted as many `times` (m, owners) as its owner, in bounded memory."""
-    labels, probabilities, weights = scored.labels[rows], scored.probabilities[rows], scored.weights[rows]
-    blocks = np.array_split(times, min(len(times), 1 + len(times) * len(rows) // _BLOCK_ELEMENTS))
-    return np.concatenate([score(labels, probabilities, focus, block[:, owner] * weights) for block in blocks])
+        counts = self._has_rows & is_valid[:, None]
+        owed = np.bincount(self._cell, influence, counts.size).reshape(counts.shape)
+        pseudo, n_cells = values[:, None] + counts.sum(axis=1, keepdims=True) * owed, counts.sum()
+        # A repeat that labels the same speakers again is no new draw of who is labelled.
+        independent = n_cells / (1 + (is_valid.sum() - 1) * scored.overlap)
+        cells = np.where(counts, pseudo - pseudo[counts].mean(), 0) / np.sqrt(independent * max(n_cells - 1, 1))
+        worth = min(self._n, len(basis) ** 2 / (1 / np.maximum(basis, 1)).sum())
+        return Estimate(float(values[is_valid].mean()), speakers, cells.ravel(), worth)

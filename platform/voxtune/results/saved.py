@@ -1,5 +1,6 @@
 """An output folder's tables, as DataFrames."""
 
+import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,20 +11,34 @@ from typing import Any
 import pandas as pd
 import yaml
 
+from voxtune.audit.findings import Audit
 from voxtune.errors import InputError
 from voxtune.folder.layout import Folder
 from voxtune.folder.records import CellId
 from voxtune.protocol.settings import OVERLAP_NOTE
 
+NO_AUDIO = "age and sex (no audio)"  # the baseline that a run adds; no method can have this name
 SYNTHETIC_NOTE = "synthetic voices, not patients"
 
 
-def note_on(split: str, datasets: Mapping[str, Mapping[str, Any]], name: str) -> str:
-    """What must be said wherever one of a study's datasets is shown; empty if nothing."""
-    training = datasets[name].get("train_on")
-    is_synthetic = datasets[name]["synthetic"] or datasets[training or name]["synthetic"]
-    notes = {SYNTHETIC_NOTE: is_synthetic, OVERLAP_NOTE: split == "segment", f"trained on {training}": training}
+def note_on(study: Mapping[str, Any], source: str, split: str, shuffle: int) -> str:
+    """What must be said wherever one of a study's datasets, or a control of it, is shown; empty if nothing."""
+    datasets = study["datasets"]
+    training = datasets[source].get("train_on")
+    notes = {
+        SYNTHETIC_NOTE: datasets[source]["synthetic"] or datasets[training or source]["synthetic"],
+        OVERLAP_NOTE: split == "segment",
+        f"trained on {training}": training,
+        "age- and sex-matched cohort": study["protocol"].get("matched"),
+        "labels shuffled by speaker": shuffle,
+    }
     return "; ".join(note for note, holds in notes.items() if holds)
+
+
+def read_curves(path: Path) -> pd.DataFrame:
+    text = dict.fromkeys(["dataset", "method", "budget", "note"], str)
+    missing = {name: [""] for name in ("value", "low", "high", "no_audio", "n_matched")}
+    return pd.read_csv(path, dtype=text, keep_default_na=False, na_values=missing)
 
 
 @dataclass(frozen=True)
@@ -31,6 +46,10 @@ class DatasetFacts:
     classes: list[str]
     positive: str | None
     note: str
+    split: str
+    source: str  # the study's dataset that it is, or is a control of
+    shuffle: int  # which permutation of the labels it has; 0 for the true ones
+    no_audio: str | None  # the method that sees only age and sex
 
 
 @dataclass(frozen=True)
@@ -60,13 +79,36 @@ class Results:
 
     @cached_property
     def datasets(self) -> dict[str, DatasetFacts]:
-        split, provenance = self.study["protocol"]["split"], self.study["provenance"]["datasets"]
-        return {
-            name: DatasetFacts(
-                provenance[name]["classes"], given.get("positive"), note_on(split, self.study["datasets"], name)
+        datasets = {}
+        for name, own in self.study["provenance"]["datasets"].items():
+            source, shuffle = own.get("control_of", name), own.get("shuffle", 0)
+            split, positive = (
+                own.get("split", self.study["protocol"]["split"]),
+                self.study["datasets"][source].get("positive"),
             )
-            for name, given in self.study["datasets"].items()
-        }
+            note = note_on(self.study, source, split, shuffle)
+            datasets[name] = DatasetFacts(own["classes"], positive, note, split, source, shuffle, own.get("no_audio"))
+        return datasets
+
+    @property
+    def notes(self) -> dict[str, str]:
+        return {name: facts.note for name, facts in self.datasets.items()}
+
+    @property
+    def twins(self) -> dict[str, str | None]:
+        """Each semi-supervised method's supervised twin; None if the study lacks it."""
+        return dict(self.study["provenance"].get("twins", {}))
+
+    @cached_property
+    def audits(self) -> dict[str, Audit]:
+        """By the study's datasets. Empty in a folder from before the audit."""
+        saved = json.loads(self.files.audit.read_text(encoding="utf-8")) if self.files.audit.exists() else {}
+        return {name: Audit.of(own) for name, own in saved.items()}
+
+    @cached_property
+    def summary(self) -> str:
+        """The report's opening sentences."""
+        return self._existing(self.files.summary).read_text(encoding="utf-8")
 
     @cached_property
     def per_session(self) -> list[str]:
@@ -75,10 +117,7 @@ class Results:
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        text = dict.fromkeys(["dataset", "method", "budget", "note"], str)
-        missing = {name: [""] for name in ("value", "low", "high")}
-        path = self._existing(self.files.curves)
-        return pd.read_csv(path, dtype=text, keep_default_na=False, na_values=missing)
+        return read_curves(self._existing(self.files.curves))
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -112,6 +151,34 @@ class Results:
     def model_trials(self) -> pd.DataFrame:
         return self._read("model_trials")
 
+    @cached_property
+    def recordings(self) -> pd.DataFrame:
+        return self._read("recordings")
+
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        return self._read("features")
+
+    @cached_property
+    def subgroups(self) -> pd.DataFrame:
+        return self._read("subgroups")
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        return self._read("comparisons")
+
+    @cached_property
+    def efficiency(self) -> pd.DataFrame:
+        return self._read("efficiency")
+
+    @cached_property
+    def controls(self) -> pd.DataFrame:
+        return self._read("controls")
+
+    def if_saved(self, name: str) -> pd.DataFrame | None:
+        """A table that not every folder has."""
+        return self._read(name) if self.files.table(name).exists() else None
+
     @property
     def failures(self) -> list[Failure]:
         """The cells and final models that failed."""
@@ -124,5 +191,8 @@ class Results:
 
     def _existing(self, path: Path) -> Path:
         if not path.exists():
-            raise InputError(f"{path} is not there yet; run the study into {self.folder} again to finish it")
+            raise InputError(
+                f"{path} is not there yet; `voxtune report {self.folder}` writes what has finished, "
+                "and running the study into that folder again does the rest"
+            )
         return path

@@ -19,7 +19,7 @@ from voxtune.hashing import digest
 from voxtune.method.space import Params
 from voxtune.search.jobs import Deliver, Job, Predict, Prepare, Reply, Training, Validate
 from voxtune.search.search import Proposal, Search
-from voxtune.search.stages import Stages
+from voxtune.search.stages import StageRun, Stages
 from voxtune.search.tickets import Ticket, Tickets
 from voxtune.study.cells import Cell
 from voxtune.study.configured import own_params
@@ -33,7 +33,7 @@ class Services:
     stage_store: Cache
     checkpoints: Cache
     share: Callable[[Any], Shared[Any]]
-    tables: Mapping[tuple[str, Representation], Shared[FeatureTable]]  # by dataset
+    tables: Mapping[tuple[str, Representation], Shared[FeatureTable]]  # by the dataset's `source`
     save_model: Callable[[Cell, Params, Mapping[str, bytes]], None]
     advance: Callable[[int], None]  # by fits: a trial or a refit
 
@@ -46,6 +46,7 @@ class _Open:
     training: Shared[Training]
     waiting: list[Proposal] = field(default_factory=list)  # for their stage
     refitting: bool = False
+    stage_seconds: float = 0.0
 
 
 def fits_left(cell: Cell, trials_done: int) -> int:
@@ -120,13 +121,13 @@ class Schedule:
         cell, params = state.cell, proposal.params
         method, table = (
             cell.configured.method,
-            self._services.tables[cell.id.dataset, cell.configured.features_for(params)],
+            self._services.tables[cell.draw.dataset.source, cell.configured.features_for(params)],
         )
         stages = self._stages.needed(cell, params, state.refitting)
         if stage := next((stage for stage in stages if not stage.started), None):
             stage.started = True
             job = Prepare(method, table, stage.params, stage.seed, stage.units, stage.labels)
-            return self._issue(cell, job, stage.key, partial(self._stages.record, stage))
+            return self._issue(cell, job, stage.key, partial(self._end_stage, state, stage))
         if any(stage.result is None and not stage.error for stage in stages):
             return None
         state.waiting.remove(proposal)
@@ -156,6 +157,10 @@ class Schedule:
             job = replace(job, imbalance=cell.draw.dataset.imbalance(cell.draw.budget))
         return self._tickets.issue(replace(job, pretrained=pretrained, pause_after_seconds=seconds), key, record)
 
+    def _end_stage(self, state: _Open, stage: StageRun, reply: Reply) -> None:
+        state.stage_seconds += reply.seconds
+        self._stages.record(stage, reply)
+
     def _add_trial(self, state: _Open, proposal: Proposal, reply: Reply) -> None:
         trial = _trial(state.uid, proposal, reply)
         self._services.ledger.add_trial(trial)
@@ -172,7 +177,9 @@ class Schedule:
         only_trial = (
             None if state.search.n_trials else _trial(state.uid, Proposal(0, params, []), replace(reply, readings=[]))
         )
-        outcome = Outcome(state.uid, params, reply.seconds, time.time(), reply.error, reply.readings)
+        outcome = Outcome(
+            state.uid, params, reply.seconds, time.time(), reply.error, reply.readings, state.stage_seconds
+        )
         self._services.ledger.finish(outcome, arrays, only_trial)
         self._services.advance(fits_left(cell, len(state.search.trials)))
         self._stages.release(cell)

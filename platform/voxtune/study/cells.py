@@ -17,7 +17,7 @@ from voxtune.protocol.seeds import derive_seed
 from voxtune.protocol.splits import Fold, Splits
 from voxtune.protocol.units import WHOLE, Units
 from voxtune.study.configured import Configured
-from voxtune.study.schema import Study
+from voxtune.study.schema import Dataset, Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,13 @@ class PlannedDataset:
     corpus: Corpus
     splits: Splits
     positive: str | None
+    source: str  # the study's dataset whose recordings it has: its own name, unless it is a control
+    shuffle: int = 0  # which permutation of the labels it has, from 1
     _imbalances: dict[str, Imbalance] = field(default_factory=dict)
+
+    @property
+    def given(self) -> Dataset:
+        return self.study.datasets[self.source]
 
     def imbalance(self, budget: str) -> Imbalance:
         """Over the first repeat's folds, so that a further repeat changes nothing."""

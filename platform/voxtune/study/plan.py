@@ -4,22 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voxtune.audit.findings import Audit
 from voxtune.data.cache import Cache
 from voxtune.data.corpus import Corpus
-from voxtune.data.crossing import crossed
-from voxtune.data.manifest import load_manifest
-from voxtune.data.table import load_table
-from voxtune.errors import InputError
+from voxtune.errors import InputError, suggest
 from voxtune.features.columns import TABLE
 from voxtune.features.representation import FromColumns, Segmented
 from voxtune.protocol.budgets import fitting_budgets
 from voxtune.protocol.settings import ALL, AUTO
-from voxtune.protocol.splits import make_splits
+from voxtune.protocol.splits import FINAL
 from voxtune.study.cells import Cell, Draw, PlannedDataset
 from voxtune.study.configured import Configured
+from voxtune.study.controls import with_controls
+from voxtune.study.corpora import audited_corpora, refuse_faults
 from voxtune.study.fingerprint import folds_fingerprint, method_fingerprint
 from voxtune.study.overrides import configure_methods
-from voxtune.study.schema import Dataset, Study
+from voxtune.study.schema import Study
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,9 @@ class Skipped:
 @dataclass(frozen=True)
 class Plan:
     study: Study
-    datasets: list[PlannedDataset]
+    datasets: list[PlannedDataset]  # the controls among them
     methods: list[Configured]
+    audits: dict[str, Audit]
     cells: list[Cell]  # the final models' among them
     skipped: list[Skipped]
 
@@ -44,45 +45,43 @@ class Plan:
 def make_plan(study: Study, cache: Cache) -> Plan:
     """Read and check all the data, and list the cells. Nothing is trained or written, except to the cache."""
     methods = configure_methods(study)
-    corpora = {name: _load(given, cache) for name, given in study.datasets.items()}
-    plan = Plan(study, [_planned(name, study, corpora) for name in corpora], methods, [], [])
-    for dataset in plan.datasets:
-        draws = _draws(dataset, plan.skipped)
+    if (baseline := study.report.baseline) not in [None, *(names := [configured.name for configured in methods])]:
+        raise InputError(
+            f"`report.baseline` is {baseline!r}, which is no method of the study; {suggest(str(baseline), names)}"
+        )
+    corpora, audits = audited_corpora(study, cache)
+    refuse_faults(study, audits)
+    datasets = [dataset for name, corpus in corpora.items() for dataset in with_controls(name, study, corpus)]
+    plan, largest = Plan(study, datasets, methods, audits, [], []), ""
+    for dataset in datasets:
+        skipped = [] if dataset.shuffle else plan.skipped  # it follows the dataset that it is a control of
+        draws = _draws(dataset, [largest] * bool(largest) if dataset.shuffle else _budgets(dataset), skipped)
+        if not dataset.shuffle:
+            largest = next((own[0].budget for own in reversed(draws.values()) if own[0].fold.number != FINAL), "")
         for configured in methods:
-            plan.cells.extend(_cells(dataset, configured.on(dataset.corpus), draws, plan.skipped))
+            plan.cells.extend(_cells(dataset, configured.on(dataset.corpus), draws, skipped))
     if all(cell.id.is_final for cell in plan.cells):
         raise InputError("\n".join(["nothing is left to run; change the budgets or methods.", *map(str, plan.skipped)]))
     return plan
 
 
-def _load(given: Dataset, cache: Cache) -> Corpus:
-    rows = given.model_dump(include={"columns", "labelled", "unlabelled", "sheet"})
-    rows["label_map"] = given.label_map or {}
-    if given.train_on is not None:
-        rows["unlabelled"] = None  # a test corpus gives nothing to the pool
-    if given.table is None:
-        return load_manifest(given.path, sample_rate_hz=given.sample_rate, cache=cache, **rows)
-    return load_table(given.path, ignore=given.ignore or (), keep=given.keep or (), **rows)
+def _capacity(dataset: PlannedDataset) -> int:
+    return min(fold.capacity for fold in dataset.splits.folds)
 
 
-def _planned(name: str, study: Study, corpora: dict[str, Corpus]) -> PlannedDataset:
-    given, corpus = study.datasets[name], corpora[name]
-    positive = given.positive
-    if given.train_on is not None:
-        corpus = crossed(given.train_on, corpora[given.train_on], corpus, bool(given.distinct_speakers))
-        positive = positive or study.datasets[given.train_on].positive
-    return PlannedDataset(name, study, corpus, make_splits(corpus, study.protocol), corpus.positive_class(positive))
+def _budgets(dataset: PlannedDataset) -> list[str]:
+    given = dataset.study.protocol.budgets
+    return list(
+        map(str, [*fitting_budgets(_capacity(dataset), len(dataset.corpus.classes)), ALL] if given == AUTO else given)
+    )
 
 
-def _draws(dataset: PlannedDataset, skipped: list[Skipped]) -> dict[str, list[Draw]]:
+def _draws(dataset: PlannedDataset, budgets: list[str], skipped: list[Skipped]) -> dict[str, list[Draw]]:
     """The draws of each budget that every fold can afford, and the final model's."""
     protocol, splits = dataset.study.protocol, dataset.splits
-    capacity = min(fold.capacity for fold in splits.folds)
-    n_classes = len(dataset.corpus.classes)
+    capacity, n_classes = _capacity(dataset), len(dataset.corpus.classes)
     draws = {}
-    for budget in map(
-        str, [*fitting_budgets(capacity, n_classes), ALL] if protocol.budgets == AUTO else protocol.budgets
-    ):
+    for budget in budgets:
         own = [Draw(dataset, fold, budget) for fold in splits.folds]
         if budget != ALL and int(budget) > capacity:
             reason = f"the smallest fold has {capacity} {protocol.budget_unit} to label"
@@ -140,12 +139,16 @@ def _misfit(dataset: PlannedDataset, configured: Configured) -> str | None:
     if dataset.study.protocol.needs_segments and configured.own_segment_lengths:
         return "it sets `segment_seconds` and this protocol hands out segments of its own"
     if isinstance(configured.features, FromColumns) and configured.input != TABLE:
-        if corpus.tested is None:
-            return configured.features.unavailable(corpus.scored)
-        training, test = (corpus.scored[corpus.tested[: corpus.n_scored] == side] for side in (False, True))
-        reason = configured.features.mismatch(configured.features.coding(training), test)
-        return configured.features.unavailable(training) or (reason and f"of the tested rows, {reason}")
+        return misfit_of_columns(corpus, configured.features)
     return None
+
+
+def misfit_of_columns(corpus: Corpus, features: FromColumns) -> str | None:
+    if corpus.tested is None:
+        return features.unavailable(corpus.scored)
+    training, test = (corpus.scored[corpus.tested[: corpus.n_scored] == side] for side in (False, True))
+    reason = features.mismatch(features.coding(training), test)
+    return features.unavailable(training) or (reason and f"of the tested rows, {reason}")
 
 
 def _sessions_misfit(corpus: Corpus) -> str | None:

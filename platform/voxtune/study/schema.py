@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from voxtune.data.metadata import KNOWN
 from voxtune.errors import suggest
 from voxtune.method.discovery import short_name
-from voxtune.protocol.settings import Protocol, Section
+from voxtune.protocol.settings import Protocol, Reporting, Section, as_list
 
 
 def _check_name(given: str) -> str:
@@ -27,7 +27,7 @@ def _check_distinct(names: list[str], what: str) -> None:
 
 
 Name = Annotated[str, AfterValidator(_check_name)]
-Values = Annotated[tuple[str, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])]
+Values = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 
 
 class Dataset(Section):
@@ -129,6 +129,7 @@ class Study(Section):
     methods: Annotated[list[MethodEntry], Field(min_length=1)] | None = None
     final_models: bool = True
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 60.0
+    report: Reporting = Reporting()
     tracking: Tracking = Tracking()
     provenance: dict[str, Any] = Field(default_factory=dict)  # written by a run, and ignored when read
 
@@ -155,5 +156,6 @@ SECTIONS: dict[str, type[Section]] = {
     "protocol": Protocol,
     "search": SearchSettings,
     "methods": MethodEntry,
+    "report": Reporting,
     "tracking": Tracking,
 }

@@ -6,7 +6,6 @@ MLflow receives no audio, path or speaker. An error's text could hold any of the
 import functools
 import threading
 
-import numpy as np
 import pandas as pd
 
 from voxtune.files import without_folders
@@ -15,8 +14,10 @@ from voxtune.folder.ledger import Ledger
 from voxtune.folder.records import CellId, Outcome, Reading, Trial
 from voxtune.hashing import digest
 from voxtune.method.handing import per_recording
-from voxtune.results.metrics import METRICS, focus_of, score
+from voxtune.results.intervals import Estimator
+from voxtune.results.metrics import focus_of
 from voxtune.results.saved import Results
+from voxtune.results.scored import Scored
 from voxtune.tracking.direct import EndedRun, Point
 from voxtune.tracking.logged import log_model
 from voxtune.tracking.orders import MethodOrder, Orders
@@ -53,9 +54,9 @@ class Mirror:
     def finish(self) -> list[str]:
         """Send the rest, then the curves, models and summary. Returns what the user should be told."""
         results = Results(self._folder.root)
-        curves = dict(iter(results.curves.groupby(["dataset", "method"])))
+        curves = {key: own for key, own in results.curves.groupby(["dataset", "method"]) if key in self._methods}
         for key, own in curves.items():
-            self._replace_if_redrawn(self._methods[key], own)  # type: ignore[index]
+            self._replace_if_redrawn(self._methods[key], own)
         self._last_outcome = 0  # the cells of a replaced parent need the new one
         self.follow()
         failed, messages = {failure.cell[:2] for failure in results.failures}, []
@@ -143,9 +144,9 @@ class Mirror:
                 self._ledger.predictions(outcome.uid),
             )
             first, means = per_recording(saved.recording, saved.probabilities)
-            focus = focus_of(dataset.classes, dataset.positive)
-            (values,) = score(saved.labels[first], means, focus, np.ones((1, len(first))))
-            points += [(f"test_{name}", value, 0) for name, value in zip(METRICS, values, strict=True)]
+            scored = Scored.of_cell(saved.labels[first], means)
+            estimates = Estimator(scored, focus_of(dataset.classes, dataset.positive)).estimates()
+            points += [(f"test_{name}", estimate.value, 0) for name, estimate in estimates.items()]
         self._runs.log(run, without_folders(outcome.params), points, _error_tags(outcome.error))
         self._runs.end(run, "FAILED" if outcome.error else "FINISHED", _ms(outcome.ended))
 

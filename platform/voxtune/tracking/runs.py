@@ -16,7 +16,7 @@ from voxtune.tracking.direct import DirectStore, EndedRun, Point
 
 MODEL_LINK = "model"
 REGISTERED = "voxtune_registered"  # a logged model's tag
-_FOLDER = "voxtune.folder"
+FOLDER = "voxtune.folder"
 _KEY = "voxtune.key"
 _PARENT = "mlflow.parentRunId"
 
@@ -39,7 +39,7 @@ class Runs:
         self._known: dict[str, Run] = {}
         found, token = [], None
         while True:
-            page = client.search_runs([experiment_id], f"tags.`{_FOLDER}` = '{folder_id}'", page_token=token)
+            page = client.search_runs([experiment_id], f"tags.`{FOLDER}` = '{folder_id}'", page_token=token)
             found += [Run(run.info.run_id, run.info.status, run.info.start_time, run.data.tags) for run in page]
             if not (token := page.token):
                 break
@@ -112,4 +112,4 @@ class Runs:
                 self.end(run, "KILLED")
 
     def _placed(self, key: str, tags: Mapping[str, str], parent: Run | None) -> dict[str, str]:
-        return {**tags, _FOLDER: self.folder_id, _KEY: key, **({_PARENT: parent.id} if parent else {})}
+        return {**tags, FOLDER: self.folder_id, _KEY: key, **({_PARENT: parent.id} if parent else {})}

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from voxtune.arrays import Arrays
 from voxtune.folder.layout import FEATURES, LOSSES, SPECTROGRAMS
 from voxtune.folder.records import Reading
-from voxtune.results.figure import NOTE_COLOUR, style_of
+from voxtune.reporting.style import NOTE_COLOUR, style_of
 
 
 def draw_pictures(
@@ -51,8 +51,7 @@ def _features(views: Arrays, classes: Sequence[str]) -> Figure:
         colour, marker = style_of(label)
         points = views["projection"][views["labels"] == label]
         dots.append(axes.scatter(points[:, 0], points[:, 1], s=12, color=colour, marker=marker, alpha=0.6))
-    for text in axes.legend(dots, classes).get_texts():
-        text.set_parse_math(False)
+    axes.legend(dots, classes)
     axes.set_title("Learnt features of the labelled samples: new speakers separate less well", fontsize="medium")
     axes.set(xlabel="First principal component", ylabel="Second principal component")
     return figure

@@ -1,0 +1,11 @@
+"""A table as CSV that a spreadsheet opens without running anything."""
+
+import pandas as pd
+
+# A spreadsheet would run text that starts so as a formula. A number, such as the label -1, is harmless.
+_FORMULA = r"^(?![+-][0-9.]+$)([=+@\t\r-])"
+
+
+def as_csv(table: pd.DataFrame) -> str:
+    headers = pd.Series(table.columns).replace(_FORMULA, r"'\1", regex=True).tolist()
+    return table.replace(_FORMULA, r"'\1", regex=True).to_csv(index=False, header=headers, lineterminator="\n")
