@@ -17,8 +17,9 @@ from voxtune.features.extraction import Extraction
 from voxtune.features.workers import Here
 from voxtune.folder.records import Trial
 from voxtune.pipeline.features import feature_tables
-from voxtune.results.intervals import estimate_difference
-from voxtune.results.metrics import METRICS
+from voxtune.results.curves import spelt
+from voxtune.results.intervals import Estimator
+from voxtune.results.scored import Scored
 from voxtune.search.jobs import Predict, Prepare, Training, Validate
 from voxtune.search.search import Search
 from voxtune.study.loading import load_study
@@ -45,10 +46,16 @@ def write_study(path: Path, **study: object) -> Path:
     return path
 
 
-def paired_difference(first, second, metric: str) -> str:
-    """Of two methods' scored rows, with its 95% interval."""
-    value, _, high = (figure[METRICS.index(metric)] for figure in estimate_difference(first, second, [1]))
-    return f"{value:+.3f} ±{high - value:.3f}"
+def estimate(results, rows: pd.DataFrame, metric: str, among=slice(None)):
+    """Of one point's rows of `predictions` or `segments`, or of those `among` them."""
+    n_labelled = results.cells.merge(rows[["dataset", "method", "budget"]][:1])["n_speakers"].mean()
+    scored = Scored.of(rows, results.datasets[rows["dataset"].iloc[0]].classes).with_budget(n_labelled)
+    return Estimator(scored[among], [1]).estimates([metric])[metric]
+
+
+def paired_difference(results, first: pd.DataFrame, second: pd.DataFrame, metric: str) -> str:
+    """Of two points that have the same speakers and cells, with its 95% interval."""
+    return spelt(estimate(results, first, metric).minus(estimate(results, second, metric)).interval, "+")
 
 
 def coin_flips(table: pd.DataFrame, scratch: Path, draws: int = 10) -> dict[str, Path]:

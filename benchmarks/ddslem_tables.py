@@ -8,8 +8,7 @@ from matplotlib.figure import Figure
 
 import voxtune
 from common import paired_difference
-from voxtune.results.curves import scored_rows
-from voxtune.results.figure import style_of
+from voxtune.reporting.style import style_of
 
 PAIRS = [
     *(("ddslem", other) for other in ("control-1", "control-2", "control-3", "control-4", "rbf-svm")),
@@ -29,10 +28,11 @@ def differences(results: voxtune.Results) -> pd.Series:
     """Of accuracy per row."""
     found = {}
     for (dataset, budget), table in results.predictions.groupby(["dataset", "budget"]):
-        classes = results.datasets[dataset].classes
-        points = {method: scored_rows(own, "recording", classes) for method, own in table.groupby("method")}
+        points = dict(iter(table.groupby("method")))
         for first, second in (pair for pair in PAIRS if points.keys() >= set(pair)):
-            found[dataset, budget, f"{first} - {second}"] = paired_difference(points[first], points[second], "accuracy")
+            found[dataset, budget, f"{first} - {second}"] = paired_difference(
+                results, points[first], points[second], "accuracy"
+            )
     return pd.Series(found, dtype=str)
 
 

@@ -4,7 +4,6 @@ import pandas as pd
 
 from common import paired_difference
 from svd import parser_for, run_on_svd
-from voxtune.results.curves import scored_rows
 
 BAD_GAMMA = 100
 PAIRS = {  # the method, its parameters when searched, and its first trial's
@@ -30,11 +29,8 @@ def main() -> None:
     points = dict(iter(results.predictions.groupby(["dataset", "method", "budget"])))
 
     def gain(dataset: str, first: str, second: str) -> dict[str, str]:
-        classes = results.datasets[dataset].classes
         return {
-            budget: paired_difference(
-                *(scored_rows(points[dataset, m, budget], "recording", classes) for m in (first, second)), "uar"
-            )
+            budget: paired_difference(results, points[dataset, first, budget], points[dataset, second, budget], "uar")
             for budget in map(str, results.study["protocol"]["budgets"])
         }
 

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 
 import voxtune
 from common import paired_difference
-from voxtune.results.curves import scored_rows, uar_table
-from voxtune.results.figure import style_of
+from voxtune.reporting.style import style_of
+from voxtune.results.curves import uar_table
 
 # Trinh 2021, tables 5.2 and 6.2: accuracy on SVD by labelled segments.
 THESIS = {
@@ -43,15 +43,12 @@ PAIRS = [
 
 
 def differences(results: voxtune.Results) -> pd.DataFrame:
-    (facts,), rows = results.datasets.values(), {}
-    points = {
-        point: scored_rows(table, "segment", facts.classes)
-        for point, table in results.segments.groupby(["method", "budget"])
-    }
+    rows = {}
+    points = dict(iter(results.segments.groupby(["method", "budget"])))
     for first, second in PAIRS:
         row = rows[f"{first} - {second}"] = {}
         for budget in map(str, results.study["protocol"]["budgets"]):
-            row[budget] = paired_difference(points[first, budget], points[second, budget], "uar")
+            row[budget] = paired_difference(results, points[first, budget], points[second, budget], "uar")
     return pd.DataFrame(rows).T
 
 
