@@ -73,7 +73,7 @@ def test_the_answer_names_the_best_method_and_says_that_it_is_a_selection(hostil
     )
     assert f"{best['method']} has the highest UAR per recording, {best['value']:.2f}" in hostile.summary
     assert "best of 15 methods on the same test speakers, which is a selection" in hostile.summary
-    assert f"age and sex alone give {best['no_audio']:.2f}" in hostile.summary
+    assert f"age and sex alone gives {best['no_audio']:.2f}" in hostile.summary
 
 
 def test_no_cell_of_a_csv_file_is_a_formula(hostile):
@@ -149,6 +149,7 @@ def test_an_unfinished_study_is_reported_as_far_as_it_has_come_and_then_resumes(
         results = voxtune.report(tmp_path / "out")
         states.append(set(results.curves["status"]))
         assert "unfinished" in results.summary
+        assert results.comparisons.empty
         with pytest.raises(voxtune.InputError, match="has not finished"):
             voxtune.compare(finished, results)
     assert states == [{"pending"}, {"pending", "partial"}, {"partial"}]
@@ -169,7 +170,7 @@ def test_the_report_on_svd_shows_that_age_beats_the_voice(tmp_path):
     run_in_process(study, tmp_path)
     with opened(voxtune.report(tmp_path).files.report) as page:
         answer = page.locator(".answer").inner_text()
-        assert re.search(r"age and sex alone give 0\.7\d\. The UAR of acoustic-svm differs from that by -0\.", answer)
+        assert re.search(r"age and sex alone gives 0\.7\d\. The UAR of acoustic-svm differs from that by -0\.", answer)
         assert "can be told from age" in answer
         assert page.locator("h3").all_inner_texts() == SECTIONS
         assert page.locator("img").evaluate_all("all => all.map(image => image.naturalWidth > 300)") == [True] * 3

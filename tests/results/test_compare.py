@@ -70,6 +70,27 @@ def test_runs_on_different_data_are_refused_with_the_reason(run, baseline, table
         voxtune.compare(baseline, run(table, **protocol))
 
 
+def test_hold_outs_are_compared_only_on_enough_of_the_same_speakers(run, baseline):
+    held = run(holdout=0.25, folds=None)
+    assert "tested 80 and 20 speakers" in voxtune.compare(baseline, held).attrs["notes"][0]
+    with pytest.raises(voxtune.InputError, match=r"only \d are the same"):
+        voxtune.compare(held, run(holdout=0.25, folds=None, seed=1))
+
+
+def test_a_collapse_on_too_few_speakers_to_be_significant_does_not_pass(run):
+    table, protocol = voices(6, 2, distance=6), {"folds": "loso", "budgets": [4, "all"]}
+    sound = run(table, **protocol)
+    assert not voxtune.compare(sound, sound)["verdict"].any()
+    with pytest.raises(voxtune.InputError, match="no drop could be significant"):
+        voxtune.compare(sound, run(table, ["logistic", DAMAGED], **protocol))
+
+
+def test_a_damaged_table_is_named(baseline, tmp_path):
+    copy = voxtune.load(shutil.copytree(baseline, tmp_path / "copy"))
+    copy.files.table("predictions").write_bytes(b"")
+    assert "predictions.parquet is damaged" in commands.voxtune("compare", baseline, copy.folder, status=2).stderr
+
+
 def test_a_method_that_now_fails_does_not_pass(manifest, tmp_path, probes):
     for name, method in (("old", "acoustic-svm"), ("new", "raises")):
         study = small_study(manifest, [{"method": method, "name": "mine"}], protocol={"budgets": ["all"]})

@@ -37,7 +37,7 @@ def test_on_a_matched_cohort_age_and_sex_score_at_chance_and_the_voice_does_not(
     (point,) = curves.query("budget == 'all' and level == 'recording' and metric == 'uar'").itertuples()
     assert point.no_audio == pytest.approx(0.5, abs=0.06)
     assert point.value > 0.8
-    assert point.note == "age- and sex-matched cohort"
+    assert point.note == "matched cohort"
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,21 @@ def test_on_a_matched_cohort_age_and_sex_score_at_chance_and_the_voice_does_not(
 def test_a_corpus_that_cannot_be_matched_is_refused(tmp_path, table, words):
     with pytest.raises(voxtune.InputError, match=words):
         plan_of(study_of(tmp_path, table, matched=True))
+
+
+def test_two_sites_of_one_file_are_each_matched(tmp_path):
+    study = study_of(tmp_path, TABLE.assign(site=np.where(TABLE.index < 120, "a", "b")), matched=True)
+    sites = {site: study["datasets"]["voices"] | {"labelled": {"site": site}} for site in "ab"}
+    study["datasets"] = {"a": sites["a"] | {"unlabelled": "none"}, "b": sites["b"] | {"train_on": "a"}}
+    corpus = plan_of(study).datasets[1].corpus
+    assert set(corpus.scored.groupby(corpus.groups[: corpus.n_scored])["speaker"].nunique()) == {2}
+
+
+def test_shuffling_leaves_each_given_fold_its_classes(tmp_path):
+    table = voices(6, 1).assign(fold=[0, 0, 1, 1, 2, 2])
+    datasets = plan_of(study_of(tmp_path, table, folds="given", budgets=["all"], permutations=9)).datasets
+    assert all(own.corpus.scored.groupby("fold")["label"].nunique().min() == 2 for own in datasets)
+    assert len({tuple(own.corpus.labels) for own in datasets}) > 1
 
 
 def test_shuffled_labels_score_at_chance_and_change_no_true_result(tmp_path):

@@ -51,16 +51,14 @@ def duplicates(corpus: Corpus) -> Iterator[Finding]:
     counts, names = sets[["speaker", "label"]].nunique(), sets["name"].agg(" = ".join)
     is_relabelled = counts["label"] > 1
     cases = {
-        "have different labels, so one label of each is wrong": is_relabelled,
+        "have different labels, so that one is wrong": is_relabelled,
         "are under different speakers, who are kept on one side of every split": ~is_relabelled
         & (counts["speaker"] > 1),
         "are of one speaker, and count twice in training and in scores per recording": counts.max(axis=1) == 1,
     }
     for consequence, holds in cases.items():
         if holds.any():
-            summary = (
-                f"Duplicates: {holds.sum()} sets of identical {'rows' if corpus.table else 'audio'} {consequence}."
-            )
+            summary = f"Sets of identical {'rows' if corpus.table else 'audio'} that {consequence}: {holds.sum()}."
             yield Finding("duplicate", summary, examples=names[holds].tolist())
 
 

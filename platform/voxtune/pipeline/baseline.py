@@ -1,5 +1,6 @@
 """The score without audio. A study that has no such method gets one beside it, at its defaults."""
 
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -24,7 +25,7 @@ _METHOD = "demographics"
 def no_audio_method(plan: Plan, dataset: PlannedDataset) -> str | None:
     """Its name in the dataset's results; None where neither age nor sex can be used."""
     own = [cell.configured for cell in plan.cells if cell.draw.dataset is dataset]
-    if name := next((each.name for each in own if isinstance(each.features, Demographics)), None):
+    if name := next((each.name for each in own if each.method is load_method(_METHOD)), None):
         return name
     can_add = not dataset.shuffle and not misfit_of_columns(dataset.corpus, Demographics())
     return NO_AUDIO if can_add and not np.isnan(_ages_and_sexes(dataset)).all() else None
@@ -44,7 +45,8 @@ def added_baseline(plan: Plan, dataset: PlannedDataset) -> Iterator[tuple[CellId
     for draw in dict.fromkeys(c.draw for c in plan.cells if c.draw.dataset is dataset and not c.id.is_final):
         known, test = whole(draw.labelled), whole(draw.fold.test)
         labelled = handing.as_labelled(table, known, dataset.corpus.labels[known.recording])
-        classifier = method().fit(labelled, labelled[:0], defaults(method.space), Context(draw.seed()))
+        with warnings.catch_warnings(action="ignore"):  # the solver's, which elsewhere end in a worker's log
+            classifier = method().fit(labelled, labelled[:0], defaults(method.space), Context(draw.seed()))
         probabilities = handing.predict(classifier, handing.as_unlabelled(table, test).inputs(), labelled.n_classes)
         yield (
             CellId(dataset.name, NO_AUDIO, draw.budget, draw.fold.repeat, draw.fold.number),

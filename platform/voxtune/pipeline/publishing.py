@@ -31,6 +31,7 @@ def publish_run(plan: Plan, folder: Folder, ledger: Ledger, cache: Cache) -> Non
     with folder.publishing():
         Folder(folder.planned).write_table("features", features, {own.name: note_of(own) for own in plan.datasets})
         _publish_tables(folder, ledger)
+        folder.curves.unlink(missing_ok=True)  # they may be those of a report from halfway
         shutil.rmtree(folder.planned)
 
 

@@ -28,7 +28,7 @@ def matched(corpus: Corpus, links_sets: bool) -> Corpus:
     rows, chosen = corpus.recordings, np.concatenate(sets)
     is_kept = np.isin(corpus.sessions, corpus.sessions[chosen]) & (rows["label"] != "").to_numpy()
     order = np.argsort(~is_kept, kind="stable")
-    links = [(rows["speaker"].iat[row], f"{corpus.path} {own[0]}") for own in sets for row in own]
+    links = [(rows["speaker"].iat[row], f"{corpus.path} {rows['row'].iat[own[0]]}") for own in sets for row in own]
     return replace(
         corpus,
         recordings=rows.assign(label=rows["label"].where(is_kept, "")).iloc[order].reset_index(drop=True),
@@ -68,13 +68,16 @@ def _one_session_each(corpus: Corpus) -> pd.DataFrame:
     return people.reindex(columns=["label", "sex", "year"], fill_value=0)
 
 
-def shuffled(corpus: Corpus, seed: int) -> Corpus:
-    """The labels dealt anew among the speakers. A speaker's rows of one label stay together."""
+def shuffled(corpus: Corpus, seed: int, has_given_folds: bool) -> Corpus:
+    """The labels dealt anew among the speakers. A speaker's rows of one label stay together.
+
+    Folds that are not cut by voxtune, and the two sides of a cross-corpus test, keep their classes' sizes.
+    """
     rng, n = np.random.default_rng(seed), corpus.n_scored
     _, first, owner = np.unique(corpus.groups[:n] * len(corpus.classes) + corpus.labels, True, True)
-    labels, is_tested = corpus.labels[first], corpus.tested is not None and corpus.tested[first]
-    for side in (False, True):
-        own = np.flatnonzero(np.broadcast_to(is_tested == side, len(first)))
-        labels[own] = rng.permutation(labels[own])
+    parts = corpus.scored["fold"].to_numpy() if has_given_folds else np.zeros(n)
+    labels, parts = corpus.labels[first], (parts if corpus.tested is None else corpus.tested)[first]
+    for part in np.unique(parts):
+        labels[parts == part] = rng.permutation(labels[parts == part])
     new = [*np.array(corpus.classes)[labels[owner]].tolist(), *corpus.recordings["label"].iloc[n:]]
     return replace(corpus, recordings=corpus.recordings.assign(label=new))

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from voxtune.errors import some
+from voxtune.protocol.settings import ALL
 from voxtune.reporting.score_tables import matched_by
 from voxtune.results.analysis import Analysis
 from voxtune.results.controls import INFLATION, PERMUTATION
 from voxtune.results.efficiency import AREA, areas
 from voxtune.results.intervals import LEVEL, Interval, holm
-from voxtune.results.points import MATCHED, Evaluated, Point
+from voxtune.results.points import Evaluated, Point
+from voxtune.results.saved import NO_AUDIO
 
 _LEAK_LEVEL = 0.001  # a leak is gross, and the charge is grave
 
@@ -25,11 +27,14 @@ def answer(analysis: Analysis, dataset: Evaluated) -> list[str]:
 
 
 def _standing(dataset: Evaluated) -> Iterator[str]:
-    states = [point.status for point in dataset.points.values()]
+    states = [point.status for point in dataset.points.values() if point.method != NO_AUDIO]
     if dataset.facts.note:
         yield f"Note: {dataset.facts.note}."
-    if {"partial", "pending"} & set(states):
-        yield "The study is unfinished: its scores are of the folds that have ended, and will change."
+    if dataset.is_unfinished:
+        yield (
+            "The study is unfinished: its scores are of the folds that have ended, and will change. Only finished "
+            "points are compared."
+        )
     if failed := states.count("failed"):
         yield f"{failed} of its {len(states)} points have a failed cell, and so no score."
 
@@ -46,7 +51,9 @@ def _best(analysis: Analysis, dataset: Evaluated, best: Point) -> Iterator[str]:
     ps = dict(zip(rivals, holm([uar.p(chance) for uar in rivals.values()]), strict=True))
     if ps[best.method] >= LEVEL or rivals[best.method].value <= chance:
         yield "That is not shown to be better than chance."
-    if len(rivals) > 1:
+    if len(rivals) > 1 and dataset.is_unfinished:
+        yield f"It is the best of {len(rivals)} methods so far, which is a selection."
+    elif len(rivals) > 1:
         yield (
             f"It is the best of {len(rivals)} methods on the same test speakers, which is a selection, so expect less "
             "of it on new ones."
@@ -63,10 +70,8 @@ def _best(analysis: Analysis, dataset: Evaluated, best: Point) -> Iterator[str]:
 def _without_audio(analysis: Analysis, dataset: Evaluated, best: Point) -> Iterator[str]:
     baseline = dataset.facts.no_audio
     if baseline in dataset.uars(best.budget) and baseline != best.method:
-        yield (
-            f"With no audio, {' and '.join(dataset.known) or 'age and sex'} alone give "
-            f"{dataset.uars(best.budget)[baseline].value:.2f}."
-        )
+        deaf = dataset.uars(best.budget)[baseline]
+        yield f"With no audio, a model of {_known(dataset)} alone gives {deaf.value:.2f}."
     # The baseline's family of tests holds every method, so it allows for the choice of the best.
     for gap in analysis.table(
         "comparisons", dataset, family="baseline", method=best.method, budget=best.budget
@@ -75,18 +80,29 @@ def _without_audio(analysis: Analysis, dataset: Evaluated, best: Point) -> Itera
         difference = _spelt(Interval(*(gap[name] for name in Interval._fields)), sign="+")
         verdict = "significant" if gap["p_holm"] < LEVEL else "not significant once all the comparisons are allowed for"
         yield f"The UAR of {best.method} differs from {other} by {difference}, which is {verdict}."
-    if dataset.known and (matched := best.scores["recording"].get(MATCHED)) is None:
+    if dataset.known:
+        yield from _matched(dataset, best)
+
+
+def _matched(dataset: Evaluated, best: Point) -> Iterator[str]:
+    if (matched := best.matched_auc) is None:
         yield (
-            f"Only {best.n_matched:.0f} speakers have a partner in another class {matched_by(dataset)}, too few for a "
-            "matched AUC."
+            f"Too few speakers ({best.n_matched:.0f}) are known to have a partner in another class "
+            f"{matched_by(dataset)} for a matched AUC."
         )
-    elif dataset.known and matched is not None:
-        yield (
-            f"Between speakers {matched_by(dataset)}, its AUC is {_spelt(matched)} on {best.n_matched:.0f} speakers, "
-            f"against {best.scores['recording']['auc'].value:.2f} over all pairs."
-        )
-        if matched.low <= 0.5:
-            yield f"So it is not shown to hear more than {' and '.join(dataset.known)}."
+        return
+    yield (
+        f"Between speakers {matched_by(dataset)}, its AUC is {_spelt(matched.bounded())} on {best.n_matched:.0f} "
+        f"speakers, against {best.scores['recording']['auc'].value:.2f} over all pairs."
+    )
+    is_shown = matched.bounded().low > 0.5
+    # Where the classes' ages barely overlap, most pairs still differ in age in the same direction.
+    beside = dataset.points.get((dataset.facts.no_audio or "", best.budget))
+    if beside and beside is not best and beside.matched_auc and beside.matched_auc.value > 0.5:
+        yield f"Without audio, those pairs give {beside.matched_auc.value:.2f}."
+        is_shown &= matched.minus(beside.matched_auc).interval.low > 0
+    if not is_shown or beside is best:
+        yield f"So it is not shown to hear more than {_known(dataset)}."
 
 
 def _labels(analysis: Analysis, dataset: Evaluated, best: Point) -> Iterator[str]:
@@ -94,10 +110,11 @@ def _labels(analysis: Analysis, dataset: Evaluated, best: Point) -> Iterator[str
     fewest = next(iter(dataset.labelled))
     if under and (method := max(under, key=under.__getitem__)):
         first = f"scores {dataset.uars(fewest)[method].value:.2f} with {_budget(dataset, fewest)}"
+        among = "Over all budgets" if best.method in under else "Of the methods that have every budget,"
         yield (
-            f"Over all budgets {method} is the highest, again by selection, and {first}."
+            f"{among} {method} is the highest, again by selection, and {first}."
             if len(under) > 1
-            else f"It {first}."
+            else f"{method} {first}."
         )
         reached = analysis.table("efficiency", dataset, method=method, is_baselines_best=False).dropna(subset="labels")
         for target, labels in reached.nlargest(1, "target")[["target", "labels"]].to_numpy():
@@ -120,8 +137,8 @@ def _controls(analysis: Analysis, dataset: Evaluated, best: Point) -> Iterator[s
     shuffled = analysis.table("controls", dataset, control=PERMUTATION)
     for row in shuffled[shuffled["method"] == best.method].to_dict("records"):
         yield (
-            f"With the labels shuffled by speaker, {best.method} scores {row['value']:.2f} (p = {row['p']:.3f}, from "
-            f"{row['n']} permutations)."
+            f"With the labels shuffled by speaker, {best.method} scores {row['value']:.2f} (p = {row['p']:.3f}; "
+            f"permutations: {row['n']})."
         )
     if leaking := shuffled["method"][shuffled["p_above_chance"] < _LEAK_LEVEL].tolist():
         yield f"Shuffled labels are learnt above chance by {some(leaking)}, so those scores cannot be trusted."
@@ -145,11 +162,13 @@ def _audit(analysis: Analysis, dataset: Evaluated) -> Iterator[str]:
         )
 
 
+def _known(dataset: Evaluated) -> str:
+    return " and ".join(dataset.known) or "age and sex"
+
+
 def _budget(dataset: Evaluated, budget: str) -> str:
-    count = dataset.labelled[budget]
-    return (
-        f"all {count:.0f} labelled {dataset.unit} of a fold" if budget == "all" else f"{budget} labelled {dataset.unit}"
-    )
+    count = f"all {dataset.labelled[budget]:.0f}" if budget == ALL else budget
+    return f"{count} labelled {dataset.unit}{' of the training side' * (budget == ALL)}"
 
 
 def _at(budgets: list[str]) -> str:
@@ -158,4 +177,4 @@ def _at(budgets: list[str]) -> str:
 
 
 def _spelt(interval: Interval, introduction: str = "", sign: str = "") -> str:
-    return f"{interval.value:{sign}.2f} ({introduction}{interval.low:{sign}.2f} to {interval.high:{sign}.2f})"
+    return f"{interval.value:{sign}z.2f} ({introduction}{interval.low:{sign}z.2f} to {interval.high:{sign}z.2f})"

@@ -64,8 +64,8 @@ def _folds(analysis: Analysis, dataset: Evaluated) -> Iterator[str]:
     )
     if list(dataset.labelled) != ["all"]:
         yield (
-            f"Within each fold, {_listed(list(dataset.labelled))} training {dataset.unit} were labelled, in nested "
-            f"sets that were {balance}."
+            f"The label budgets, in training {dataset.unit}, were {_listed(list(dataset.labelled))}. Within each fold "
+            f"they were nested, and {balance}."
         )
     yield "All methods had the same folds and labels."
 

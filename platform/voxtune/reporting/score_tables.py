@@ -21,9 +21,9 @@ def by_budget(analysis: Analysis, dataset: Evaluated) -> Iterator[Table]:
             yield Table(f"uar-per-{level}", f"UAR per {level}, by labelled {dataset.unit}", cells)
     if dataset.known and (points := dataset.fullest()):
         remark = (
-            f"It counts only pairs of recordings from different classes {matched_by(dataset)}, so that neither can "
-            f"help. It rests on the {points[0].n_matched:.0f} speakers who have such a partner, and is withheld where "
-            f"a class has fewer than {LEAST_MATCHED}. Chance is 0.5."
+            f"It counts only pairs of recordings from different classes {matched_by(dataset)}. It rests on the "
+            f"{points[0].n_matched:.0f} speakers who have such a partner, and is withheld where a class has fewer than "
+            f"{LEAST_MATCHED}. Chance is 0.5, and the row without audio shows what the pairs still give away."
         )
         cells = _curve_cells(analysis, dataset, "recording", MATCHED)
         yield Table("matched-auc", f"Matched AUC, by labelled {dataset.unit}", cells, remark)

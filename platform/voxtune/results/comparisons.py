@@ -15,7 +15,7 @@ _COLUMNS = ["dataset", "family", "budget", "method", "other", *Interval._fields,
 def compute_comparisons(datasets: Iterable[Evaluated], twins: Mapping[str, str]) -> pd.DataFrame:
     """`method` less `other`. Each family of questions is corrected over all its methods, budgets and the area."""
     rows = []
-    for dataset in datasets:
+    for dataset in map(Evaluated.finished, datasets):
         by_budget = {budget: dataset.uars(budget) for budget in dataset.labelled} | {AREA: areas(dataset)}
         families: dict[str, list[tuple[str, str | None]]] = {
             "baseline": [(method, dataset.baseline) for method in dataset.methods if method != dataset.baseline],

@@ -15,8 +15,9 @@ _COLUMNS = ["dataset", "control", "method", "budget", "uar", *Interval._fields, 
 def compute_controls(datasets: Mapping[str, Evaluated]) -> pd.DataFrame:
     """`uar` is the dataset's own. `value` is the mean UAR of `n` permutations, or the segment split's gain."""
     rows: list[tuple[object, ...]] = []
-    for dataset in (own for own in datasets.values() if not own.facts.shuffle):
-        alike = [own for own in datasets.values() if own.facts.source == dataset.facts.source]
+    finished = [own.finished() for own in datasets.values()]
+    for dataset in (own for own in finished if not own.facts.shuffle):
+        alike = [own for own in finished if own.facts.source == dataset.facts.source]
         rows += _permutations(
             dataset, [own for own in alike if own.facts.shuffle and own.facts.split == dataset.facts.split]
         )
@@ -29,7 +30,7 @@ def compute_controls(datasets: Mapping[str, Evaluated]) -> pd.DataFrame:
 def _permutations(dataset: Evaluated, shuffled: list[Evaluated]) -> Iterator[tuple[object, ...]]:
     rows, ps, chance = [], [], 1 / len(dataset.facts.classes)
     for key, point in dataset.points.items():
-        nulls = [found.uar for own in shuffled if (found := own.points.get(key)) and found.uar and found.status == "ok"]
+        nulls = [found.uar for own in shuffled if (found := own.points.get(key)) and found.uar]
         if point.uar and nulls:
             values, errors = np.array([(null.value, null.error) for null in nulls]).T
             mean = Estimate(values.mean(), np.zeros(0), errors / len(nulls), point.uar.n)  # the draws are independent

@@ -68,10 +68,15 @@ class Estimate:
         low, high = np.clip([self.value - half, self.value + half], [lowest, lowest + doubt], [1 - doubt, 1]).tolist()
         return Interval(self.value, low, high)
 
+    @property
+    def least_p(self) -> float:
+        """That of a sign test in which all speakers agree."""
+        return float(0.5 ** (self.n - 1))
+
     def p(self, null: float = 0.0) -> float:
-        """Two-sided. It is never below that of a sign test in which all speakers agree."""
+        """Two-sided."""
         distance = max(abs(self.value - null) - 1e-12, 0) / max(self.error, 1e-300)
-        return float(np.clip(2 * stdtr(max(self.n - 1, 1), -distance), 0.5 ** (self.n - 1), 1))
+        return float(np.clip(2 * stdtr(max(self.n - 1, 1), -distance), self.least_p, 1))
 
 
 def _doubt(n_speakers: float) -> float:

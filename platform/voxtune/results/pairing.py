@@ -38,16 +38,30 @@ def paired(old: Side, new: Side, notes: list[str]) -> Iterator[Paired]:
     for names in _dataset_names(old, new, notes):
         sides, name, facts = [old.only(names[0]), new.only(names[1])], names[1], new.datasets[names[1]]
         _check_alike(name, old.datasets[names[0]], facts)
-        _check_speakers(name, sides[0].speakers, sides[1].speakers, old.is_nameless, notes)
+        _check_speakers(name, sides[0].speakers, sides[1].speakers, old.is_nameless)
         tables = [_under_digests(side).assign(side=number) for number, side in enumerate(sides)]
-        tested = np.intersect1d(*(table["speaker"].unique() for table in tables))
-        both = pd.concat([table[table["speaker"].isin(tested)] for table in tables], ignore_index=True)
-        counts = both.groupby("label")["speaker"].nunique().reindex(facts.classes, fill_value=0)
-        if len(tables[1]) and counts.min() < 2:
-            raise InputError(
-                f"{name}: the runs have tested under two of the same speakers in some class; give them one seed"
-            )
-        yield Paired(name, facts, [side.curves for side in sides], both if len(tables[1]) else tables[0])
+        if not len(tables[0]):
+            notes.append(f"{name}: every cell of the baseline has failed.")
+            continue
+        both = _on_tested_by_both(name, tables, facts, notes) if len(tables[1]) else tables[0]
+        yield Paired(name, facts, [side.curves for side in sides], both)
+
+
+def _on_tested_by_both(name: str, tables: list[pd.DataFrame], facts: DatasetFacts, notes: list[str]) -> pd.DataFrame:
+    """A hold-out or a cross-corpus test scores only some of its speakers."""
+    ours, theirs = (table["speaker"].unique() for table in tables)
+    tested = np.intersect1d(ours, theirs)
+    both = pd.concat([table[table["speaker"].isin(tested)] for table in tables], ignore_index=True)
+    counts = both.groupby("label")["speaker"].nunique().reindex(facts.classes, fill_value=0)
+    sizes = f"{name}: the runs have tested {len(ours)} and {len(theirs)} speakers"
+    if counts.min() < 2 or len(tested) < _LEAST_SHARED * min(len(ours), len(theirs)):
+        raise InputError(
+            f"{sizes}, and only {len(tested)} are the same, too few to compare. "
+            "Give them one test corpus, or one hold-out and seed."
+        )
+    if len(tested) < max(len(ours), len(theirs)):
+        notes.append(f"{sizes}, and are compared on the {len(tested)} that they share. Both may train on others.")
+    return both
 
 
 def _dataset_names(old: Side, new: Side, notes: list[str]) -> list[tuple[str, str]]:
@@ -74,7 +88,7 @@ def _check_alike(name: str, was: DatasetFacts, now: DatasetFacts) -> None:
         raise _different(name, f"one has the classes {some(was.classes)}, and the other {some(now.classes)}")
 
 
-def _check_speakers(name: str, ours: pd.DataFrame, theirs: pd.DataFrame, is_nameless: bool, notes: list[str]) -> None:
+def _check_speakers(name: str, ours: pd.DataFrame, theirs: pd.DataFrame, is_nameless: bool) -> None:
     by_name, by_content = ours.merge(theirs, on="speaker"), ours.merge(theirs, on="recordings")
     shared = set(by_content["recordings"])
     if is_nameless and not shared:
@@ -88,11 +102,6 @@ def _check_speakers(name: str, ours: pd.DataFrame, theirs: pd.DataFrame, is_name
     sizes = [own["recordings"].nunique() for own in (ours, theirs)]
     if len(shared) < _LEAST_SHARED * max(sizes):
         raise _different(name, f"they share only {len(shared)} speakers, of {sizes[0]} and {sizes[1]}")
-    if len(shared) < max(sizes):
-        notes.append(
-            f"{name}: the runs have {sizes[0]} and {sizes[1]} speakers, and are compared on the {len(shared)} that "
-            "they share. They have trained on their others too."
-        )
 
 
 def _different(name: str, reason: str) -> InputError:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from voxtune.arrays import Floats, Mask
 from voxtune.data.people import MATCHED_YEARS
-from voxtune.results.intervals import Estimator, Interval
+from voxtune.results.intervals import Estimate, Estimator, Interval
 from voxtune.results.metrics import reach
 from voxtune.results.scored import Scored
 
@@ -35,7 +35,7 @@ class People:
         coded = {by: pd.factorize(column.where(is_tested), sort=True) for by, column in columns.items()}
         self._groups = {by: (codes, names) for by, (codes, names) in coded.items() if len(names) > 1}
 
-    def matched_auc(self, scored: Scored, focus: Sequence[int]) -> tuple[Interval | None, int]:
+    def matched_auc(self, scored: Scored, focus: Sequence[int]) -> tuple[Estimate | None, int]:
         """None if too few speakers have a partner; and how many have one."""
         scored = scored[~np.isnan(self._place[scored.recording])]
         place, is_paired, fewest = self._place[scored.recording], np.zeros(len(scored), bool), len(scored)
@@ -46,7 +46,7 @@ class People:
         if fewest < LEAST_MATCHED:
             return None, scored.n_speakers(is_paired)
         estimate = Estimator(scored[is_paired], focus).matched_auc(place[is_paired], MATCHED_YEARS)
-        return estimate.bounded(), scored.n_speakers(is_paired)
+        return estimate, scored.n_speakers(is_paired)
 
     def subgroups(self, scored: Scored, focus: Sequence[int]) -> Iterator[dict[str, object]]:
         for by, (codes, names) in self._groups.items():

@@ -27,6 +27,7 @@ class Point:
     counts: dict[str, float]
     rows: Ints = field(default_factory=lambda: np.zeros(0, int))  # of its dataset's `scored`
     uar: Estimate | None = None  # per recording
+    matched_auc: Estimate | None = None  # likewise
     scores: dict[str, dict[str, Interval]] = field(default_factory=dict)  # by level and metric
     n_matched: float = np.nan
     subgroups: list[dict[str, object]] = field(default_factory=list)
@@ -57,6 +58,15 @@ class Evaluated:
         """The mean labelled count of each budget, from the smallest."""
         counts = {point.budget: point.counts[f"n_{self.unit}"] for point in self.points.values()}
         return dict(sorted(counts.items(), key=lambda item: budget_order(item[0])))
+
+    @property
+    def is_unfinished(self) -> bool:
+        return any(point.status in ("partial", "pending") for point in self.points.values())
+
+    def finished(self) -> "Evaluated":
+        """Without the points that lack some cells, which cannot be paired."""
+        points = {key: own if own.status == "ok" else replace(own, uar=None) for key, own in self.points.items()}
+        return replace(self, points=points)
 
     def uars(self, budget: str) -> dict[str, Estimate]:
         return {method: p.uar for (method, own), p in self.points.items() if own == budget and p.uar is not None}
@@ -130,8 +140,10 @@ class _Scorer:
         if self.people is not None and level == "recording":
             point.subgroups = list(self.people.subgroups(scored, focus))
         if self.people is not None and self.people.known and level != "segment":
-            interval, point.n_matched = self.people.matched_auc(scored, focus)
-            point.scores[level] |= {} if interval is None else {MATCHED: interval}
+            matched, point.n_matched = self.people.matched_auc(scored, focus)
+            point.scores[level] |= {} if matched is None else {MATCHED: matched.bounded()}
+            if level == "recording":
+                point.matched_auc = matched
 
 
 def _points(

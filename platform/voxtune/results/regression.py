@@ -22,16 +22,25 @@ _COLUMNS = ["dataset", *_POINT, "baseline", "new", "difference", "low", "high", 
 def compare_sides(old: Side, new: Side, tolerance: float) -> pd.DataFrame:
     """A row for each point that both have, and for each curve's area. `attrs["notes"]` says what is left out."""
     notes: list[str] = []
-    rows = []
+    rows, least_ps = [], []
     for dataset in paired(old, new, notes):
         same_cells, n_speakers = dataset.has_same_cells, dataset.predictions["speaker"].nunique()
         for method, budget, before, after in _estimates(dataset, old.unit, notes):
             gap = after and after.minus(before, same_cells)
             figures = (after.value, *gap.interval, gap.p()) if after and gap else (np.nan, *Interval(), np.nan)
             rows.append((dataset.name, method, budget, before.value, *figures, n_speakers))
+            least_ps.append(gap.least_p if gap else 0)
     if not rows:
         raise InputError("\n".join(["the runs share no method and budget that the baseline has a score for", *notes]))
     table = _judged(pd.DataFrame(rows, columns=_COLUMNS), tolerance)
+    is_undecidable = (table["difference"] < -tolerance) & (np.array(least_ps) / 2 * len(table) >= LEVEL)
+    if is_undecidable.any() and REGRESSION not in set(table["verdict"]):
+        worst = table[is_undecidable].nsmallest(1, "difference").iloc[0]
+        raise InputError(
+            f"{worst['dataset']}: {worst['method']} at {worst['budget']} goes from {worst['baseline']:.3f} to "
+            f"{worst['new']:.3f}, but on {worst['n_speakers']} speakers no drop could be significant among "
+            f"{len(table)} tests. Test more speakers, or compare fewer methods and budgets."
+        )
     table.attrs["notes"] = notes
     return table
 

@@ -29,7 +29,7 @@ def note_on(study: Mapping[str, Any], source: str, split: str, shuffle: int) -> 
         SYNTHETIC_NOTE: datasets[source]["synthetic"] or datasets[training or source]["synthetic"],
         OVERLAP_NOTE: split == "segment",
         f"trained on {training}": training,
-        "age- and sex-matched cohort": study["protocol"].get("matched"),
+        "matched cohort": study["protocol"].get("matched"),
         "labels shuffled by speaker": shuffle,
     }
     return "; ".join(note for note, holds in notes.items() if holds)
@@ -187,7 +187,11 @@ class Results:
         return [Failure(CellId(*row[:-1]), row[-1]) for row in rows]
 
     def _read(self, name: str) -> pd.DataFrame:
-        return pd.read_parquet(self._existing(self.files.table(name)))
+        path = self._existing(self.files.table(name))
+        try:
+            return pd.read_parquet(path)
+        except ValueError as error:
+            raise InputError(f"{path} is damaged; running the study into that folder again rewrites it") from error
 
     def _existing(self, path: Path) -> Path:
         if not path.exists():

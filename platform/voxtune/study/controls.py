@@ -25,5 +25,6 @@ def with_controls(name: str, study: Study, corpus: Corpus) -> Iterator[PlannedDa
                 raise InputError(f"the dataset {own!r} has the name of a control of {name!r}; rename it")
             changes = {"protocol": protocol.model_copy(update={"split": split})}
             changed = study.model_copy(update=changes | {"final_models": study.final_models and own == name})
-            rows = shuffled(corpus, derive_seed(protocol.seed, "labels", shuffle)) if shuffle else corpus
+            seed = derive_seed(protocol.seed, "labels", shuffle)
+            rows = shuffled(corpus, seed, protocol.folds == "given" and given.train_on is None) if shuffle else corpus
             yield PlannedDataset(own, changed, rows, make_splits(rows, changed.protocol), positive, name, shuffle)
