@@ -1,6 +1,9 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from sklearn.metrics import balanced_accuracy_score
 
 import voxtune
@@ -63,6 +66,15 @@ def test_a_study_without_the_baseline_has_the_same_one_beside_each_score(results
         == uars(results)["value"]["demographics"].tolist()
     )
     assert set(alone.comparisons.query("family == 'baseline'")["other"]) == {NO_AUDIO}
+
+
+def test_a_folder_from_before_the_audit_still_has_its_baseline(results, tmp_path):
+    old = voxtune.load(shutil.copytree(results.folder, tmp_path / "old", ignore=shutil.ignore_patterns("analysis")))
+    del old.study["provenance"]["datasets"]["voices"]["no_audio"]
+    old.files.study.write_text(yaml.safe_dump(old.study))
+    rebuilt = voxtune.report(old.folder)
+    assert uars(rebuilt)["no_audio"].equals(uars(results)["no_audio"])
+    assert f"age and sex alone gives {uars(results)['no_audio']['probe', 'all']:.2f}" in rebuilt.summary
 
 
 def test_the_added_baseline_never_sees_its_test_folds_labels(tmp_path):

@@ -87,8 +87,16 @@ class Results:
                 self.study["datasets"][source].get("positive"),
             )
             note = note_on(self.study, source, split, shuffle)
-            datasets[name] = DatasetFacts(own["classes"], positive, note, split, source, shuffle, own.get("no_audio"))
+            no_audio = own["no_audio"] if "no_audio" in own else self._demographics(name)
+            datasets[name] = DatasetFacts(own["classes"], positive, note, split, source, shuffle, no_audio)
         return datasets
+
+    def _demographics(self, dataset: str) -> str | None:
+        """The baseline of a folder from before the audit, which does not name it."""
+        cells = self.if_saved("cells")
+        ran = set() if cells is None else set(cells.loc[cells["dataset"] == dataset, "method"])
+        names = (entry["name"] for entry in self.study["methods"] if entry["method"] == "demographics")
+        return next((name for name in names if name in ran), None)
 
     @property
     def notes(self) -> dict[str, str]:
