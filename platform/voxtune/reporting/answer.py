@@ -92,8 +92,8 @@ def _matched(dataset: Evaluated, best: Point) -> Iterator[str]:
         )
         return
     yield (
-        f"Between speakers {matched_by(dataset)}, its AUC is {_spelt(matched.bounded())} on {best.n_matched:.0f} "
-        f"speakers, against {best.scores['recording']['auc'].value:.2f} over all pairs."
+        f"Between speakers {matched_by(dataset)}, the AUC of {best.method} is {_spelt(matched.bounded())} "
+        f"on {best.n_matched:.0f} speakers, against {best.scores['recording']['auc'].value:.2f} over all pairs."
     )
     is_shown = matched.bounded().low > 0.5
     # Where the classes' ages barely overlap, most pairs still differ in age in the same direction.
