@@ -14,9 +14,8 @@ import voxtune
 from support.browser import needs_browser, new_page
 from support.in_process import run_in_process
 from support.studies import assert_same_numbers, copy_corpus, small_study, tiny_net
-from support.tables import SHARED, aged, saved, table_study, voices
+from support.tables import HOSTILE, SHARED, aged, saved, table_study, voices
 
-HOSTILE = ["<script>alert(1)</script>", "=cmd()|' /C calc'!A0", r"100% $\x$ a_b & #1 ~^{*}", "@[x](http://a.b) `c`"]
 SECTIONS = ["Scores", "Comparisons", "Labels needed", "ROC curves", "Confusion matrices", "Calibration", "Subgroups"]
 SECTIONS += ["Audit", "Hyperparameters", "Features", "Protocol", "Failures", "Compute time"]
 SVD = SHARED / "svd" / "manifest.csv"

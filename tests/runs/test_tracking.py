@@ -14,6 +14,7 @@ from sklearn.metrics import balanced_accuracy_score
 from support.commands import embedded_client, free_port, runs_by_kind, serving, voxtune
 from support.in_process import run_in_process
 from support.studies import small_study, tiny_net, write_study
+from support.tables import HOSTILE, aged, saved, table_study, voices
 from voxtune import InputError, compare
 from voxtune.tracking.orders import mlflow_environment
 
@@ -150,6 +151,18 @@ def test_runs_of_two_folders_are_compared_from_the_server(manifest, server, tmp_
     assert one_method[["method", "difference"]].to_numpy().tolist() == [["demographics", 0]] * 3
     with pytest.raises(InputError, match="MLflow did not give runs:/000"):
         compare("0" * 32, good["summary"], tracking_uri=server[0])
+
+
+def test_labels_and_tasks_stay_text_on_a_server(server, tmp_path, monkeypatch):
+    table = aged(voices(24, 4)).assign(task=HOSTILE * 24).replace({"ill": HOSTILE[1], "healthy": HOSTILE[2]})
+    study = table_study(saved(table, tmp_path / "table.csv"), name="odd_labels", tracking={"register_models": True})
+    run_in_process(study, tmp_path / "out")
+    voxtune("run", write_study(tmp_path / "study.yaml", study), "--out", tmp_path / "out", "--tracking-uri", server[0])
+    (summary,) = runs_by_kind(MlflowClient(server[0]), "odd_labels")["summary"]
+    assert set(compare(tmp_path / "out", summary.info.run_id, tracking_uri=server[0])["difference"]) == {0}
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", server[0])
+    model = mlflow.pyfunc.load_model("models:/odd_labels-voices-logistic/1")
+    assert set(model.predict(table.filter(like="F"))["predicted"]) == set(HOSTILE[1:3])
 
 
 def test_a_server_that_is_down_stops_the_run_before_any_training(manifest, tmp_path):

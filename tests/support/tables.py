@@ -8,6 +8,7 @@ import pandas as pd
 from support.studies import small_study
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
+HOSTILE = ["<script>alert(1)</script>", "=cmd()|' /C calc'!A0", r"100% $\x$ a_b & #1 ~^{*}", "@[x](http://a.b) `c`"]
 SHORT_DDSLEM = {"iterations": 60, "tuning_iterations": 40, "units": 8, "bags": 2}
 
 
