@@ -31,3 +31,12 @@ def test_another_method_on_age_and_sex_does_not_replace_the_baseline(tmp_path):
 def test_a_score_with_few_labels_names_its_method(tmp_path):
     summary = reported(voices(40), tmp_path).summary
     assert "logistic scores 0." in summary
+
+
+@pytest.mark.parametrize(
+    ("first_label", "counts"), [("healthy", "12 healthy and 12 ill)"), ("ill", "12 healthy and 13 ill, counting a")]
+)
+def test_the_protocol_says_why_its_classes_add_up_to_more_than_its_speakers(tmp_path, first_label, counts):
+    table = voices(24)
+    table.loc[0, "label"] = first_label
+    assert f"of 24 speakers ({counts}" in reported(table, tmp_path, budgets=["all"]).files.report.read_text()

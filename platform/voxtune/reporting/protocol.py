@@ -19,6 +19,8 @@ def _data(analysis: Analysis, dataset: Evaluated) -> Iterator[str]:
     study, facts = analysis.results.study, dataset.facts
     if audit := analysis.results.audits.get(facts.source):
         classes = _listed([f"{n['speakers']} {name}" for name, n in audit.overview.classes.items()])
+        if sum(n["speakers"] for n in audit.overview.classes.values()) > audit.overview.speakers:
+            classes += ", counting a speaker in each class that they have recordings of"
         voices = "synthetic speakers" if study["datasets"][facts.source]["synthetic"] else "speakers"
         yield f"The data were {audit.overview.recordings} recordings of {audit.overview.speakers} {voices} ({classes})."
     if study["protocol"].get("matched"):
