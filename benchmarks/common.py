@@ -29,7 +29,7 @@ VOXTUNE = [sys.executable, "-m", "voxtune"]
 
 
 def machine() -> str:
-    return f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
+    return f"{os.process_cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
 
 
 def timed(*command: object) -> float:
@@ -77,7 +77,7 @@ class Fits:
         self.cells = plan.cells
         ((_, self.table),) = feature_tables(plan.cells, Extraction(cache))
 
-    def of(self, cell) -> "CellFits":
+    def of(self, cell) -> CellFits:
         draw, splits, method = cell.draw, cell.draw.dataset.splits, cell.configured.method
         table, prepared = Here(self.table), []
         if method.stage and method.stage.over != "labelled":

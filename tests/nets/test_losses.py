@@ -96,7 +96,7 @@ def test_the_vaes_loss():
 
     expected = {
         "reconstruction_loss": -math.log(0.9 * 0.8 * 0.4**0.25 * 0.6**0.75 * 0.7) / 2,
-        "divergence": sum(map(divergence, means.flatten().tolist(), variances.flatten().tolist())) / 2,
+        "divergence": sum(map(divergence, means.flatten().tolist(), variances.flatten().tolist(), strict=True)) / 2,
     }
     assert losses == pytest.approx(expected)
     assert minimised == pytest.approx({0: expected["reconstruction_loss"] + 4 * expected["divergence"]})

@@ -14,7 +14,7 @@ class Cnn(NetMethod):
     space = {**TRAINING, "lr": LogUniform(1e-5, 3e-3, default=3e-4)}
     presets = {"published": {**THESIS, "lr": 1e-3, "epochs": 30}}
 
-    def learner(self, shape: "Shape", class_counts: "Tensor", params: Params, context: Context) -> "Supervised":
+    def learner(self, shape: Shape, class_counts: Tensor, params: Params, context: Context) -> Supervised:
         from voxtune_trainables.nets.convnet import ConvNet
         from voxtune_trainables.nets.learners.base import Supervised
 

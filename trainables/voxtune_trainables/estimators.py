@@ -85,7 +85,7 @@ def adapt(kind: Any) -> type[Method] | None:
     try:
         if not is_classifier(example := kind()):
             return None
-    except (TypeError, AttributeError):  # it needs other estimators, which a study cannot spell
+    except TypeError, AttributeError:  # it needs other estimators, which a study cannot spell
         return None
     usual = example.get_params(deep=False)
     space = {name: Free(_written(usual[name])) for name in usual if name not in _OURS | _SPLIT_SPEAKERS}

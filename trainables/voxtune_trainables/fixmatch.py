@@ -21,7 +21,7 @@ class FixMatch(NetMethod):
     uses_pool = True
     twin = "sgan-baseline"
 
-    def learner(self, shape: "Shape", class_counts: "Tensor", params: Params, context: Context) -> "Supervised":
+    def learner(self, shape: Shape, class_counts: Tensor, params: Params, context: Context) -> Supervised:
         from voxtune_trainables.nets.augmentation import Views
         from voxtune_trainables.nets.discriminator import Discriminator
         from voxtune_trainables.nets.learners.consistency import PseudoLabelling

@@ -22,7 +22,7 @@ class MeanTeacher(NetMethod):
     uses_pool = True
     twin = "sgan-baseline"
 
-    def learner(self, shape: "Shape", class_counts: "Tensor", params: Params, context: Context) -> "Supervised":
+    def learner(self, shape: Shape, class_counts: Tensor, params: Params, context: Context) -> Supervised:
         from voxtune_trainables.nets.augmentation import Views
         from voxtune_trainables.nets.discriminator import Discriminator
         from voxtune_trainables.nets.learners.consistency import Teaching

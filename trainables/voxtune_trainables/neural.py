@@ -50,7 +50,7 @@ class NetMethod(Method):
     keeps_training_rows = False
 
     @abstractmethod
-    def learner(self, shape: "Shape", class_counts: "Tensor", params: Params, context: Context) -> "Supervised":
+    def learner(self, shape: Shape, class_counts: Tensor, params: Params, context: Context) -> Supervised:
         """The untrained nets, and what a step does to them."""
 
     def fit(self, labelled: Labelled, pool: Unlabelled, params: Params, context: Context) -> FittedNet:

@@ -17,7 +17,7 @@ class FittedProbe(VectorClassifier):
     weights: Floats
 
     @classmethod
-    def of(cls, scaling: Scaling, shares: Floats, ridge: Ridge, labelled: Labelled) -> "FittedProbe":
+    def of(cls, scaling: Scaling, shares: Floats, ridge: Ridge, labelled: Labelled) -> FittedProbe:
         return cls(scaling, replace(ridge, weights=ridge.weights * np.append(shares, 1)).calibrated(labelled))
 
     def log_odds(self, values: Floats) -> Floats:

@@ -23,7 +23,7 @@ class Sgan(NetMethod):
     uses_pool = True
     twin = "sgan-baseline"
 
-    def learner(self, shape: "Shape", class_counts: "Tensor", params: Params, context: Context) -> "Supervised":
+    def learner(self, shape: Shape, class_counts: Tensor, params: Params, context: Context) -> Supervised:
         from voxtune_trainables.nets.learners.adversarial import Adversarial
 
         return Adversarial(shape, class_counts, params["width"], params["generator_loss"])

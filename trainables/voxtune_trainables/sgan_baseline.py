@@ -13,7 +13,7 @@ class SganBaseline(NetMethod):
     source = "Trinh 2021, section 5.2; Trinh and O'Brien 2020"
     presets = {"published": THESIS, "conference": CONFERENCE}
 
-    def learner(self, shape: "Shape", class_counts: "Tensor", params: Params, context: Context) -> "Supervised":
+    def learner(self, shape: Shape, class_counts: Tensor, params: Params, context: Context) -> Supervised:
         from voxtune_trainables.nets.discriminator import Discriminator
         from voxtune_trainables.nets.learners.base import Supervised
 

@@ -22,7 +22,7 @@ class Trees:
     depth: int
 
     @classmethod
-    def of(cls, estimators: Sequence[BaseDecisionTree]) -> "Trees":
+    def of(cls, estimators: Sequence[BaseDecisionTree]) -> Trees:
         trees = [estimator.tree_ for estimator in estimators]
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum(sizes) - sizes

@@ -46,7 +46,7 @@ class Vae(NetMethod):
         build = partial(Variational, width=params["width"], beta=params["beta"])
         return fitting.pretrain(build, samples, params, context)
 
-    def learner(self, shape: "Shape", class_counts: "Tensor", params: Params, context: Context) -> "Supervised":
+    def learner(self, shape: Shape, class_counts: Tensor, params: Params, context: Context) -> Supervised:
         from voxtune_trainables.nets.learners.variational import FineTuning
 
         return FineTuning(shape, class_counts, params["width"], context.prepared)

@@ -13,7 +13,7 @@ class VaeBaseline(NetMethod):
     source = "Trinh 2021, section 6.2"
     presets = {"published": THESIS}
 
-    def learner(self, shape: "Shape", class_counts: "Tensor", params: Params, context: Context) -> "Supervised":
+    def learner(self, shape: Shape, class_counts: Tensor, params: Params, context: Context) -> Supervised:
         from voxtune_trainables.nets.autoencoder import EncoderClassifier
         from voxtune_trainables.nets.learners.base import Supervised
 

@@ -17,7 +17,7 @@ class Vgg16(NetMethod):
     presets = {"published": THESIS}
     pretrained = tuple(f"{layer}.{part}" for layer in _CONVOLUTIONS for part in ("weight", "bias"))
 
-    def learner(self, shape: "Shape", class_counts: "Tensor", params: Params, context: Context) -> "Supervised":
+    def learner(self, shape: Shape, class_counts: Tensor, params: Params, context: Context) -> Supervised:
         from voxtune_trainables.nets import base, vgg
         from voxtune_trainables.nets.learners.base import Supervised
         from voxtune_trainables.nets.weights import load_weights

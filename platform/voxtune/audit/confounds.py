@@ -48,7 +48,7 @@ def predicts(corpus: Corpus, name: str, found: Separation, column: int) -> str:
     return f"{name!r} alone predicts {what} of unseen speakers with an AUC of {found.auc[column]:.2f}."
 
 
-def _candidates(corpus: Corpus) -> Iterator[tuple[str, "pd.Series[str] | Floats"]]:
+def _candidates(corpus: Corpus) -> Iterator[tuple[str, pd.Series[str] | Floats]]:
     rows = corpus.scored
     given: dict[str, pd.Series[str] | Floats] = {}
     if "age" in rows:  # ages that cannot be read, such as bands, are categories
@@ -69,7 +69,7 @@ def _candidates(corpus: Corpus) -> Iterator[tuple[str, "pd.Series[str] | Floats"
         yield f"{name}{' (column)' * (name in given)}", values if is_numeric else cells[name].str.casefold()
 
 
-def _separation(corpus: Corpus, values: "pd.Series[str] | Floats") -> Separation:
+def _separation(corpus: Corpus, values: pd.Series[str] | Floats) -> Separation:
     codes, different = pd.factorize(values, use_na_sentinel=False)
     groups = corpus.groups[: corpus.n_scored]
     if isinstance(values, np.ndarray) and len(different) > _MOST_CODES:

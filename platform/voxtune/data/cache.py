@@ -21,7 +21,7 @@ class Cache:
     root: Path
 
     @classmethod
-    def of_user(cls) -> "Cache":
+    def of_user(cls) -> Cache:
         """The cache that all of a user's studies share. It holds patients' features, so it is private."""
         root = Path(os.environ.get("VOXTUNE_CACHE") or platformdirs.user_cache_dir("voxtune"))
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -31,7 +31,7 @@ class Cache:
         """The entry, or None if it is absent or damaged."""
         try:
             return load_file(self._path(key))
-        except (FileNotFoundError, SafetensorError):
+        except FileNotFoundError, SafetensorError:
             return None
 
     def put(self, key: str, arrays: Mapping[str, Array]) -> None:

@@ -37,7 +37,7 @@ def crossed(name: str, training: Corpus, test: Corpus, distinct_speakers: bool) 
     return corpus
 
 
-def _in_classes_of(training: Corpus, test: Corpus, where: str) -> "pd.Series[str]":
+def _in_classes_of(training: Corpus, test: Corpus, where: str) -> pd.Series[str]:
     spellings = {label.casefold(): label for label in training.classes}
     if {label.casefold() for label in test.classes} != spellings.keys():
         raise InputError(

@@ -94,5 +94,5 @@ def _describe_all(items: Iterable[str], manifest: Path, cache: Cache) -> list[Au
         except InputError as error:
             return str(error)
 
-    with ThreadPoolExecutor(min(16, os.cpu_count() or 1)) as threads:
+    with ThreadPoolExecutor(min(16, os.process_cpu_count() or 1)) as threads:
         return list(threads.map(attempt, items))

@@ -69,7 +69,7 @@ def _lookalikes(table: pd.DataFrame) -> list[tuple[int, str]]:
     return problems
 
 
-def one_spelling(labels: "pd.Series[str]") -> "pd.Series[str]":
+def one_spelling(labels: pd.Series[str]) -> pd.Series[str]:
     """`Healthy` and `healthy` are one class, under its commonest spelling."""
     counts = Counter(labels)
     commonest = {text.casefold(): text for text in sorted(counts, key=lambda text: (counts[text], text))}

@@ -27,7 +27,7 @@ class Numbers:
     is_text: Mask
     is_ambiguous: Mask  # `1,234` or `1.234`, where the other cells do not settle it
 
-    def __getitem__(self, columns: Mask) -> "Numbers":
+    def __getitem__(self, columns: Mask) -> Numbers:
         return Numbers(self.values[:, columns], self.is_text[:, columns], self.is_ambiguous[:, columns])
 
     def problems(self, cells: pd.DataFrame, headers: Mapping[str, str], otherwise: str = "") -> list[tuple[int, str]]:
@@ -63,7 +63,7 @@ def numbers_in(rows: pd.DataFrame, names: Sequence[str], where: str = "", doubt_
     return numbers.values
 
 
-def _read(cells: "pd.Series[str]", doubt_points: bool) -> tuple[Floats, Mask]:
+def _read(cells: pd.Series[str], doubt_points: bool) -> tuple[Floats, Mask]:
     if not doubt_points:
         with suppress(pa.ArrowInvalid):
             return _plain(cells), np.zeros(len(cells), bool)
@@ -90,5 +90,5 @@ def _pattern(decimal: str, thousands: str) -> str:
     return rf"[+-]?(({whole})([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][+-]?[0-9]+)?"
 
 
-def _plain(cells: "pd.Series[str]") -> Floats:
+def _plain(cells: pd.Series[str]) -> Floats:
     return np.asarray(pa.array(cells).cast(pa.float64()))

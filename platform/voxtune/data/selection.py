@@ -51,7 +51,7 @@ def select(
     return Selection(rows, len(parts[0]), len(parts[0]) + len(parts[1]), classes)
 
 
-def _mapped(labels: "pd.Series[str]", label_map: Mapping[str, str], where: str) -> "pd.Series[str]":
+def _mapped(labels: pd.Series[str], label_map: Mapping[str, str], where: str) -> pd.Series[str]:
     known = set(labels) - {""}
     if absent := [old for old in label_map if column_name(old) not in map(column_name, known)]:
         raise InputError(f"{where} names the label {absent[0]!r}, which no row has; {suggest(absent[0], known)}")

@@ -69,7 +69,7 @@ def _summary_rows(table: pd.DataFrame) -> list[tuple[int, str]]:
     return [(row, f"is {name!r} a summary of other rows? Remove it, or rename the speaker") for row, name in rows]
 
 
-def _hashes(values: Floats, speakers: "pd.Series[str]") -> "pd.Series[str]":
+def _hashes(values: Floats, speakers: pd.Series[str]) -> pd.Series[str]:
     """Equal for rows that are copies. Rows of a few small whole numbers are equal by chance, and link no speakers."""
     varies = np.fmax.reduce(values) > np.fmin.reduce(values)
     telling = np.sort(np.where(varies & ((values != values.round()) | (np.abs(values) > 10)), values, np.nan), axis=1)

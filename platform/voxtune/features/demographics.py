@@ -18,18 +18,18 @@ if TYPE_CHECKING:
 class Demographics(FromColumns):
     """[age in years, sex as a number], with NaN where unknown."""
 
-    def unavailable(self, rows: "pd.DataFrame") -> str | None:
+    def unavailable(self, rows: pd.DataFrame) -> str | None:
         return None if self.columns_in(rows) else "the data gives neither age nor sex"
 
-    def columns_in(self, rows: "pd.DataFrame") -> list[str]:
+    def columns_in(self, rows: pd.DataFrame) -> list[str]:
         return [name for name in super().columns_in(rows) if name != "task"]
 
-    def coding(self, rows: "pd.DataFrame") -> str:
+    def coding(self, rows: pd.DataFrame) -> str:
         """Nothing says which sex a code stands for."""
         is_code = {sex.startswith("code") for sex in map(sex_of, set(rows.get("sex", []))) if sex}
         return "" if not is_code else "the sex as a code" if all(is_code) else "the sex in words"
 
-    def encode(self, rows: "pd.DataFrame") -> Floats:
+    def encode(self, rows: pd.DataFrame) -> Floats:
         cells = rows.reindex(columns=["age", "sex"], fill_value="").itertuples()
         return np.array([[_read(row, "age", age), _read(row, "sex", sex)] for row, age, sex in cells])
 

@@ -68,25 +68,25 @@ class FromColumns(Representation, ABC):
     """One vector per recording, from the manifest's columns."""
 
     @abstractmethod
-    def unavailable(self, rows: "pd.DataFrame") -> str | None:
+    def unavailable(self, rows: pd.DataFrame) -> str | None:
         """Why these rows cannot be represented, if they cannot."""
 
-    def columns_in(self, rows: "pd.DataFrame") -> list[str]:
+    def columns_in(self, rows: pd.DataFrame) -> list[str]:
         """The columns that a model fitted on these rows is to be given."""
         return [name for name in ("task", "sex", "age") if name in rows and (rows[name] != "").any()]
 
-    def coding(self, rows: "pd.DataFrame") -> str:
+    def coding(self, rows: pd.DataFrame) -> str:
         """How these rows spell what could be spelt otherwise. A model serves only rows that are spelt like its own."""
         return ""
 
-    def mismatch(self, coding: str, rows: "pd.DataFrame") -> str | None:
+    def mismatch(self, coding: str, rows: pd.DataFrame) -> str | None:
         """Why a model of rows with that `coding` cannot classify these, if it cannot."""
         if coding and (own := self.coding(rows)) and own != coding:
             return f"they give {own}, and the training data gave {coding}"
         return self.unavailable(rows)
 
     @abstractmethod
-    def encode(self, rows: "pd.DataFrame") -> Floats:
+    def encode(self, rows: pd.DataFrame) -> Floats:
         """(len(rows), width) from cells of text. An error names a row by its index."""
 
 

@@ -19,7 +19,7 @@ class Edited:
     recording: Ints  # (n,)
     values: Array  # (n, copies, width)
 
-    def among(self, recordings: Ints) -> "Edited":
+    def among(self, recordings: Ints) -> Edited:
         kept = np.isin(self.recording, recordings)
         return Edited(self.recording[kept], self.values[kept])
 
@@ -44,7 +44,7 @@ class FeatureTable:
     @classmethod
     def of(
         cls, representation: Representation, features: Sequence[Array], seconds: Floats, grid: SegmentGrid
-    ) -> "FeatureTable":
+    ) -> FeatureTable:
         """Join each recording's (rows, width) features."""
         frames, step, counts = None, 0.0, np.ones(len(features), np.int64)
         if isinstance(representation, Segmented):

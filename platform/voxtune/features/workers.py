@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -12,19 +12,17 @@ from voxtune.features.encoder import Encoder, Extract
 from voxtune.features.representation import FromAudio, Representation
 from voxtune.features.views import Edits
 
-T = TypeVar("T")
-T_co = TypeVar("T_co", covariant=True)
 _loaded: dict[tuple[str, int, bool], Extract] = {}  # a worker's latest encoder
 
 
-class Shared(Protocol[T_co]):
+class Shared[T](Protocol):
     """A value that is stored once and fetched wherever work needs it."""
 
-    def get(self) -> T_co: ...
+    def get(self) -> T: ...
 
 
 @dataclass(frozen=True)
-class Here(Generic[T]):
+class Here[T]:
     value: T
 
     def get(self) -> T:
@@ -71,7 +69,7 @@ class Workers:
 
     has_gpu = False
 
-    def share(self, value: T) -> Shared[T]:
+    def share[T](self, value: T) -> Shared[T]:
         return Here(value)
 
     def run(self, batches: Iterable[Batch], on_gpu: bool) -> Iterator[dict[str, Array]]:

@@ -58,7 +58,7 @@ class Folder:
     def table(self, name: str) -> Path:
         return (self.analysis if name in ANALYSIS_TABLES else self.root) / f"{name}.parquet"
 
-    def write_table(self, name: str, table: "pd.DataFrame", notes: Mapping[str, str]) -> None:
+    def write_table(self, name: str, table: pd.DataFrame, notes: Mapping[str, str]) -> None:
         """With each dataset's note beside its rows, if any has one."""
         with replacing(self.table(name)) as path:
             noted = table.assign(note=table["dataset"].map(notes)) if any(notes.values()) else table

@@ -47,7 +47,7 @@ class ModelCard:
     format: int = FORMAT
 
     @classmethod
-    def read(cls, data: Path) -> "ModelCard":
+    def read(cls, data: Path) -> ModelCard:
         try:
             content = json.loads((data / CARD).read_text())
             if content["format"] > FORMAT:

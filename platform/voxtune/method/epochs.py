@@ -22,7 +22,7 @@ class Epochs:
         self,
         losses: Mapping[str, float],
         state: Callable[[], Arrays] | None = None,
-        classifier: "Callable[[], Classifier] | None" = None,
+        classifier: Callable[[], Classifier] | None = None,
     ) -> None:
         """Call this after each epoch. It does not return if the trial is pruned, or stops to be saved.
 

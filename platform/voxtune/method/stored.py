@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Any, Self, TypeVar, get_type_hints
+from typing import Any, Self, get_type_hints
 
 from voxtune.arrays import Array, Arrays, as_numbers
 from voxtune.method.base import Classifier
 
 _FILE = "classifier.safetensors"
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ def to_arrays(record: Any, prefix: str = "") -> dict[str, Array]:
     return arrays
 
 
-def from_arrays(kind: type[T], arrays: Arrays, prefix: str = "") -> T:
+def from_arrays[T](kind: type[T], arrays: Arrays, prefix: str = "") -> T:
     values: dict[str, object] = {}
     for name in {key.removeprefix(prefix).partition(".")[0] for key in arrays if key.startswith(prefix)}:
         if (array := arrays.get(prefix + name)) is None:

@@ -21,7 +21,7 @@ class Imbalance:
     samples: float = 1.0  # recordings, or segments where the protocol hands those out
 
     @classmethod
-    def of(cls, folds: Iterable[tuple[Ints, Ints]]) -> "Imbalance":
+    def of(cls, folds: Iterable[tuple[Ints, Ints]]) -> Imbalance:
         """The mean over some folds' labelled groups and labels."""
         counts = np.array(
             [[classes_of(groups, labels)[1].sum(axis=0), np.bincount(labels)] for groups, labels in folds]

@@ -43,7 +43,7 @@ class Units:
     def __len__(self) -> int:
         return len(self.recording)
 
-    def __getitem__(self, chosen: Array) -> "Units":
+    def __getitem__(self, chosen: Array) -> Units:
         return Units(*(array[chosen] for array in vars(self).values()))
 
 

@@ -87,7 +87,7 @@ def controls(analysis: Analysis, dataset: Evaluated) -> Iterator[Table]:
         yield Table("inflation", title, _by_budget(inflated, dataset, inflated["p"] < 0), remark)
 
 
-def _by_budget(rows: pd.DataFrame, dataset: Evaluated, is_starred: "pd.Series[bool]") -> pd.DataFrame:
+def _by_budget(rows: pd.DataFrame, dataset: Evaluated, is_starred: pd.Series[bool]) -> pd.DataFrame:
     figures = zip(rows[list(Interval._fields)].to_numpy(), is_starred, strict=True)
     scores = rows.assign(score=np.array([Score(Interval(*own), True, "*" * star) for own, star in figures]))
     budgets = [budget for budget in [*dataset.labelled, AREA] if budget in set(rows["budget"])]

@@ -66,7 +66,7 @@ def uar_table(curves: pd.DataFrame, dataset: str, level: str) -> pd.DataFrame:
         status if np.isnan(figures[0]) else spelt(Interval(*figures)) + " so far" * (status == "partial")
         for status, *figures in rows[["status", *Interval._fields]].to_numpy()
     ]
-    rows = rows.assign(method=list(map(shown_name, rows["method"], rows["per_session"])), text=text)
+    rows = rows.assign(method=list(map(shown_name, rows["method"], rows["per_session"], strict=True)), text=text)
     table = rows.pivot(index="method", columns="budget", values="text")
     return table.reindex(index=rows["method"].unique(), columns=sorted(table.columns, key=budget_order)).fillna(
         "skipped"

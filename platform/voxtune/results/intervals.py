@@ -32,7 +32,7 @@ class Estimate:
     least_width: float = 0.0  # of each side of its interval
 
     @classmethod
-    def combined(cls, estimates: Sequence["Estimate"], weights: Sequence[float] | Floats) -> "Estimate":
+    def combined(cls, estimates: Sequence[Estimate], weights: Sequence[float] | Floats) -> Estimate:
         """The weighted sum of estimates that share their speakers and cells."""
         value, speakers, cells = (
             np.tensordot(weights, [getattr(own, part) for own in estimates], 1)
@@ -150,7 +150,7 @@ class Estimator:
         # in: what the pooled score owes to it, which for a mean is the cell's score exactly.
         counts = self._has_rows & is_valid[:, None]
         owed = np.bincount(self._cell, influence, counts.size).reshape(counts.shape)
-        pseudo, n_cells = values[:, None] + counts.sum(axis=1, keepdims=True) * owed, counts.sum()
+        pseudo, n_cells = values[:, None] + counts.sum(axis=1, keepdims=True) * owed, int(counts.sum())
         # A repeat that labels the same speakers again is no new draw of who is labelled.
         independent = n_cells / (1 + (is_valid.sum() - 1) * scored.overlap)
         cells = np.where(counts, pseudo - pseudo[counts].mean(), 0) / np.sqrt(independent * max(n_cells - 1, 1))

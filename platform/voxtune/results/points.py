@@ -63,7 +63,7 @@ class Evaluated:
     def is_unfinished(self) -> bool:
         return any(point.status in ("partial", "pending") for point in self.points.values())
 
-    def finished(self) -> "Evaluated":
+    def finished(self) -> Evaluated:
         """Without the points that lack some cells, which cannot be paired."""
         points = {key: own if own.status == "ok" else replace(own, uar=None) for key, own in self.points.items()}
         return replace(self, points=points)

@@ -87,6 +87,6 @@ def rows_by(table: pd.DataFrame | None, columns: str | list[str]) -> dict[Any, I
     return {} if table is None else {key: np.asarray(rows) for key, rows in table.groupby(columns).indices.items()}
 
 
-def _places(cells: "pd.Series[str]", among: Sequence[str] | Array) -> Ints:
+def _places(cells: pd.Series[str], among: Sequence[str] | Array) -> Ints:
     codes, different = pd.factorize(cells)
     return np.asarray(pd.Index(among).get_indexer(different)[codes])

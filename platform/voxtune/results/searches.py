@@ -34,7 +34,7 @@ def importance(trials: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["method", "parameter", "share", "best", "gain", "trials"])
 
 
-def _ranges(values: "pd.Series[float]") -> "pd.Series[str]":
+def _ranges(values: pd.Series[float]) -> pd.Series[str]:
     if not pd.api.types.is_numeric_dtype(values) or values.nunique() <= _RANGES:
         return values.map(lambda value: str(without_folders(value)))
     part = pd.qcut(values, _RANGES, labels=False, duplicates="drop")

@@ -25,7 +25,7 @@ class Checkpoint:
         return {**self.state, _RECORD: np.frombuffer(record.encode(), np.uint8)}
 
     @classmethod
-    def unpacked(cls, arrays: Arrays) -> "Checkpoint":
+    def unpacked(cls, arrays: Arrays) -> Checkpoint:
         state = dict(arrays)
         record = json.loads(state.pop(_RECORD).tobytes())
         return cls(**record | {"readings": [Reading(*reading) for reading in record["readings"]], "state": state})

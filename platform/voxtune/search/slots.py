@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import ray
 
@@ -13,7 +13,6 @@ from voxtune.method.base import Resources
 from voxtune.search.worker import Envelope, InStore, call
 from voxtune.sources import Shipment
 
-T = TypeVar("T")
 _ON_GPU = Resources(gpus=0.5)
 
 
@@ -41,7 +40,7 @@ class RayWorkers(Workers):
         self._most, self._code = most, code
         self.has_gpu = bool(shape_of(_ON_GPU).gpus)
 
-    def share(self, value: T) -> InStore[T]:
+    def share[T](self, value: T) -> InStore[T]:
         return InStore.put(value)
 
     def run(self, batches: Iterable[Batch], on_gpu: bool) -> Iterator[dict[str, Array]]:

@@ -3,7 +3,7 @@
 import functools
 import os
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import ray
 from ray import tune
@@ -13,18 +13,17 @@ from voxtune.errors import VoxtuneError
 from voxtune.search.jobs import Job, Reply
 from voxtune.sources import Shipment
 
-T = TypeVar("T")
 REAL_HOME = "VOXTUNE_REAL_HOME"
 
 
 @dataclass(frozen=True)
-class InStore(Generic[T]):
+class InStore[T]:
     """A value in Ray's object store. Its arrays are read in place."""
 
-    reference: "ray.ObjectRef[T]"
+    reference: ray.ObjectRef[T]
 
     @classmethod
-    def put(cls, value: T) -> "InStore[T]":
+    def put(cls, value: T) -> InStore[T]:
         return cls(ray.put(value))
 
     def get(self) -> T:
@@ -38,7 +37,7 @@ class Envelope:
         self.code = code  # first, since the content's classes may be in it
         self.content = content
 
-    def __deepcopy__(self, memo: object) -> "Envelope":
+    def __deepcopy__(self, memo: object) -> Envelope:
         return self
 
     def __repr__(self) -> str:

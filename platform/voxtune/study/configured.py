@@ -59,7 +59,7 @@ class Configured:
     def pretrained_digest(self) -> str:
         return digest(*self.pretrained.values()) if self.pretrained else ""
 
-    def on(self, corpus: Corpus) -> "Configured":
+    def on(self, corpus: Corpus) -> Configured:
         """A method for any vector takes a table's columns, unless the study has chosen its input."""
         if corpus.table is None or not self.method.any_vector or self.input is not None:
             return self

@@ -40,7 +40,7 @@ def _decoded(audio: Any) -> Any:
     """MLflow's server undoes base64 in only some of its request formats. No audio file is itself valid base64."""
     try:
         return base64.b64decode(audio, validate=True)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return audio
 
 

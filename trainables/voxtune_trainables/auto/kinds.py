@@ -25,7 +25,7 @@ class Kinds:
     overall: Floats  # (width,) the same over all the kinds
 
     @classmethod
-    def of(cls, values: Array, task: Ints, widths: tuple[int, ...]) -> "Kinds":
+    def of(cls, values: Array, task: Ints, widths: tuple[int, ...]) -> Kinds:
         shares = view_shares(widths, np.arange(values.shape[1])).astype(np.float32)
         whole = _fitted(shares, [values])
         tasks = np.flatnonzero(np.bincount(task) >= _FEWEST_ROWS)

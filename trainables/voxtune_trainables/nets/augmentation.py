@@ -21,7 +21,7 @@ class Views:
     masked: float  # the largest share of each axis
 
     @classmethod
-    def of(cls, context: Context, masked: float) -> "Views":
+    def of(cls, context: Context, masked: float) -> Views:
         features = context.features
         # Adding a constant is a gain only where the values are levels.
         has_levels = isinstance(features, Spectrogram) and features.scale != "mfcc"

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 class FittedNet(Classifier):
     """The imitator is not saved. A generator or a decoder serves the pictures, and could reproduce training audio."""
 
-    net: "Net"
+    net: Net
     offsets: tuple[float, ...]  # of the logits
-    imitator: "Callable[[Tensor], Tensor | None] | None" = None
+    imitator: Callable[[Tensor], Tensor | None] | None = None
 
     def predict(self, samples: Samples) -> Floats:
         from voxtune_trainables.nets import inference

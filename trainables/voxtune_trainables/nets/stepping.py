@@ -27,7 +27,7 @@ class Stepper:
         self._chosen = torch.zeros(2, min(batch_size, len(data.segments)), dtype=torch.int64, device=self._device)
         self._totals: dict[str, Tensor] = {}
 
-    def __enter__(self) -> "Stepper":
+    def __enter__(self) -> Stepper:
         self._run = Replayed(self._step) if self._device.type == "cuda" else self._step
         return self
 

@@ -25,7 +25,7 @@ class Regime:
     prefix: str = ""  # of the parameters' names
 
     @classmethod
-    def of(cls, params: Params, prefix: str = "") -> "Regime":
+    def of(cls, params: Params, prefix: str = "") -> Regime:
         lr, epochs, min_steps = (params[prefix + name] for name in ("lr", "epochs", "min_steps"))
         return cls(lr, epochs, min_steps, params["batch_size"], prefix)
 

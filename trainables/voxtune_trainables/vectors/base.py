@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -62,9 +62,6 @@ def odds_of(shares: Floats) -> Floats:
     return np.asarray(odds[:, 1:] if odds.shape[1] == 2 else odds)
 
 
-Fitted = TypeVar("Fitted", bound=VectorClassifier)
-
-
 def scaling_choice(default: str) -> Choice:
     return Choice(("standard", "ranks"), default=default)
 
@@ -121,7 +118,9 @@ def training_parts(labelled: Labelled, folds: list[Mask]) -> list[Labelled]:
     return [labelled, *(labelled[~held] for held in folds)]
 
 
-def at_equal_priors(learn: Callable[[int, Labelled], Fitted], labelled: Labelled, folds: list[Mask]) -> Fitted:
+def at_equal_priors[Fitted: VectorClassifier](
+    learn: Callable[[int, Labelled], Fitted], labelled: Labelled, folds: list[Mask]
+) -> Fitted:
     """Learn from all the samples, and measure the lean on each fold's unseen speakers.
 
     `learn` takes a training part's number and the part.

@@ -34,7 +34,7 @@ class Machine:
     biases: Floats
 
     @classmethod
-    def fit(cls, values: Floats, labelled: Labelled, params: Params, seed: int) -> "Machine":
+    def fit(cls, values: Floats, labelled: Labelled, params: Params, seed: int) -> Machine:
         """On values of about unit variance, with margins that are log odds."""
         gamma = params["gamma_scale"] / values.shape[1]
         fitted = fit_margins(rbf_kernel(values, gamma), labelled, params["c"], seed)

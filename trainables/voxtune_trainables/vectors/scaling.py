@@ -21,7 +21,7 @@ class Scaling:
     levels: Floats
 
     @classmethod
-    def of(cls, values: Array, kind: str) -> "Scaling":
+    def of(cls, values: Array, kind: str) -> Scaling:
         """`standard` and `ranks` give about unit variance, and `unit` gives [0, 1]."""
         columns = np.flatnonzero(np.fmax.reduce(values) > np.fmin.reduce(values))
         known = values[:, columns].astype(np.float64)

@@ -34,7 +34,7 @@ class Stack:
         widths: Sequence[int],
         train: Callable[[Floats, int], Floats],
         pick: Callable[[Floats, int], Ints] = lambda joined, count: np.arange(count),
-    ) -> "Stack":
+    ) -> Stack:
         """`train` gives the weights of a layer of some width. `pick` chooses as many columns as the previous had."""
         hidden, picks = values[:, :0], []
         layers: list[Floats] = []
@@ -62,7 +62,7 @@ class Stack:
 
     def tuned(
         self, values: Floats, labels: Ints, decay: float, iterations: int, lr: float, rng: np.random.Generator
-    ) -> tuple["Stack", Floats]:
+    ) -> tuple[Stack, Floats]:
         """The stack and a softmax head's weights after training both, with the classes weighted alike."""
         counts = np.bincount(labels)
         weighted = (np.eye(len(counts)) * len(labels) / len(counts) / counts)[labels]
@@ -82,7 +82,7 @@ def tuning_gradients(
         inputs.append(dense.with_ones(np.concatenate([outputs[-1], original])[own]))
         outputs.append(dense.squash(layer @ inputs[-1]))
     inputs.append(dense.with_ones(outputs[-1]))
-    at_sums = softmax(weights[-1] @ inputs[-1], axis=0) * targets.sum(axis=0) - targets
+    at_sums: Floats = softmax(weights[-1] @ inputs[-1], axis=0) * targets.sum(axis=0) - targets
     gradients = []
     for number, own in reversed(list(enumerate([*picks, np.arange(len(outputs[-1]))]))):
         gradients.append(dense.decayed(at_sums @ inputs[number].T, weights[number], decay))

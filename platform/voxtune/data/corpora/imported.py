@@ -41,7 +41,7 @@ def features_of(path: Path, cells: pd.DataFrame, headers: dict[str, str]) -> pd.
     return pd.DataFrame(numbers.values, cells.index, [headers[name] for name in cells.columns])
 
 
-def decoded(path: Path, codes: "pd.Series[str]", what: str, meanings: dict[str, str]) -> "pd.Series[str]":
+def decoded(path: Path, codes: pd.Series[str], what: str, meanings: dict[str, str]) -> pd.Series[str]:
     """A coded column in words."""
     plain = codes.str.replace(r"[.,]0*$", "", regex=True)
     wrong = codes[~plain.isin(list(meanings))]
@@ -50,7 +50,7 @@ def decoded(path: Path, codes: "pd.Series[str]", what: str, meanings: dict[str, 
     return plain.map(meanings)
 
 
-def numbered(path: Path, ids: "pd.Series[str]") -> "pd.Series[str]":
+def numbered(path: Path, ids: pd.Series[str]) -> pd.Series[str]:
     """Subjects' numbers in one spelling."""
     number = ids.str.extract(r"^0*([0-9]+)(?:[.,]0*)?$")[0]
     refuse([f"{path} row {row}: the subject {text!r} is not a number" for row, text in ids[number.isna()].items()])

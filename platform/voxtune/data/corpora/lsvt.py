@@ -40,7 +40,7 @@ def read(source: Path) -> Imported:
     return Imported(table, "unacceptable", "Tsanas 2014, doi:10.24432/C52S4Z", notes)
 
 
-def _column(path: Path, sheet: Sheet, header: str) -> "pd.Series[str]":
+def _column(path: Path, sheet: Sheet, header: str) -> pd.Series[str]:
     if column_name(header) not in sheet.cells:
         raise InputError(f"{path} lacks the column {header!r}; give the workbook as published")
     return sheet.cells[column_name(header)]
