@@ -1,4 +1,6 @@
 import json
+import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,7 +9,8 @@ from sklearn.utils import all_estimators
 import voxtune
 from support.in_process import plan_of, run_in_process
 from support.tables import saved, table_study, voices
-from voxtune import InputError
+from voxtune import InputError, VoxtuneError
+from voxtune.folder.models import DATA, ModelCard
 from voxtune_trainables.estimators import adapt
 
 ALL = {"budgets": ["all"]}
@@ -53,6 +56,24 @@ def test_parameters_of_any_type_are_set_searched_and_written_back(path, tmp_path
     assert forest.max_depth in (1, 2, 3)
     assert svm.gamma == json.loads(results.models.query("method == 'SVC'")["params"].item())["gamma"]
     assert set(voxtune.plan(results.files.study, tmp_path)["status"]) == {"done"}
+
+
+def test_a_tree_of_an_earlier_scikit_learn_names_the_version_that_opens_it(path, tmp_path):
+    study = table_study(path, ["sklearn.tree.DecisionTreeClassifier"], protocol=ALL | {"folds": 2})
+    model = run_in_process(study, tmp_path).files.model("voices", "DecisionTreeClassifier")
+    card = ModelCard.read(model / DATA)
+    replace(card, libraries=card.libraries | {"scikit-learn": "1.9.1"}).write(model / DATA)
+    assert len(voxtune.predict(model, path, progress=False)) == 120  # another version alone is no obstacle
+
+    with zipfile.ZipFile(stored := next(model.rglob("*.skops"))) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    schema = json.loads(files["schema.json"])
+    schema["content"]["content"]["tree_"]["__reduce__"]["args"]["content"].pop()  # 1.10 added the last argument
+    with zipfile.ZipFile(stored, "w") as archive:
+        for name, content in (files | {"schema.json": json.dumps(schema)}).items():
+            archive.writestr(name, content)
+    with pytest.raises(VoxtuneError, match=r"trained with scikit-learn 1\.9\.1 \(here .*requirements\.txt"):
+        voxtune.load_model(model)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from voxtune.features.encoder import Encoder, Extract
 from voxtune.features.representation import FromAudio, FromColumns, Representation
 from voxtune.features.table import FeatureTable
 from voxtune.features.views import columns_of, joined, views_in
-from voxtune.folder.models import CLASSIFIER, ModelCard, encoder_file, method_and_features
+from voxtune.folder.models import ModelCard, classifier_of, encoder_file, method_and_features
 from voxtune.method import handing
 from voxtune.progress import Progress
 from voxtune.protocol.units import WHOLE, SegmentGrid, Units
@@ -36,7 +36,7 @@ class FinalModel:
         self.reads = self.card.reads
         if isinstance(self.features, FromColumns) and not self.reads:  # an early card does not list them
             self.reads = self.features.columns_in(pd.DataFrame({"sex": ["f"], "age": ["0"]}))
-        self._classifier = method.classifier.load(data / CLASSIFIER)
+        self._classifier = classifier_of(data, self.card, method)
         views = [] if isinstance(self.features, FromColumns) else views_in(self.features)
         self._views = [(view, _extractor(view, encoder_file(data, place))) for place, view in enumerate(views)]
         self._lock = threading.Lock()  # a server calls from several threads, which no method is asked to bear

@@ -1,5 +1,6 @@
 """A final model on disk: the classifier's files, its encoders, its user's code, and a card on how to feed it."""
 
+import importlib.metadata
 import json
 import shutil
 import tempfile
@@ -8,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
 from voxtune import sources
@@ -17,7 +19,7 @@ from voxtune.features.columns import TABLE, TableColumns
 from voxtune.features.representation import Representation
 from voxtune.features.views import with_settings
 from voxtune.files import replacing
-from voxtune.method.base import Method
+from voxtune.method.base import Classifier, Method
 from voxtune.method.discovery import Inputs, load_features, load_method
 
 FORMAT = 1
@@ -97,3 +99,25 @@ def method_and_features(data: Path, card: ModelCard) -> tuple[type[Method], Repr
     if card.input == TABLE:
         return method, TableColumns(tuple(card.features["names"]))
     return method, with_settings(load_features(method, card.input), card.features)
+
+
+def classifier_of(data: Path, card: ModelCard, method: type[Method]) -> Classifier:
+    """A classifier that stores a library's own objects may open only with that library's version."""
+    try:
+        return method.classifier.load(data / CLASSIFIER)
+    except OSError, SafetensorError:  # a damaged copy, whatever the versions
+        raise
+    except Exception as error:
+        changed = [
+            f"{name} {version} (here {installed.version})"
+            for name, version in card.libraries.items()
+            for installed in importlib.metadata.distributions(name=name)
+            if installed.version != version
+        ]
+        if not changed:
+            raise
+        raise VoxtuneError(
+            f"the model does not open with the installed libraries ({type(error).__name__}: {error}). "
+            f"It was trained with {', '.join(changed)}. Install its requirements.txt in an environment of its own, "
+            "or train it again with `voxtune run --refresh`."
+        ) from error
