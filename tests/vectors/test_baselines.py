@@ -1,11 +1,12 @@
 """The scaling and the baselines' stored forms, beside scikit-learn's and pandas'."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.preprocessing import MinMaxScaler, QuantileTransformer, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from support.tables import voices
 from voxtune.method import Context, Imbalance, Labelled
@@ -15,7 +16,7 @@ from voxtune_trainables.knn import Knn
 from voxtune_trainables.logistic import Logistic
 from voxtune_trainables.session_logistic import summarise
 from voxtune_trainables.vectors.base import calibration_folds
-from voxtune_trainables.vectors.linear import fit_sparse_logistic
+from voxtune_trainables.vectors.linear import fit_logistic
 from voxtune_trainables.vectors.scaling import Scaling
 
 X, NEW = (voices(36, 1, seed=seed).iloc[:, 2:].to_numpy() for seed in (0, 1))
@@ -26,15 +27,21 @@ def as_samples(values, labels):
     return Labelled(values.__getitem__, index, index, index, index, index, 0 * index, labels, index)
 
 
+def among_deciles(new):
+    """Not QuantileTransformer, whose quantiles do not interpolate between rows."""
+    deciles = pd.DataFrame(X).quantile(np.linspace(0, 1, 11))
+    return np.column_stack([np.interp(new[:, column], deciles[column], deciles.index) for column in deciles])
+
+
 @pytest.mark.parametrize(
     ("kind", "reference"),
     [
         ("standard", lambda new: StandardScaler().fit(X).transform(new).clip(-4, 4)),
         ("unit", MinMaxScaler(clip=True).fit(X).transform),
-        ("ranks", lambda new: (QuantileTransformer(n_quantiles=11).fit(X).transform(new) - 0.5) * 12**0.5),
+        ("ranks", lambda new: (among_deciles(new) - 0.5) * 12**0.5),
     ],
 )
-def test_a_scaling_equals_scikit_learns(kind, reference):
+def test_a_scaling_equals_its_reference(kind, reference):
     np.testing.assert_allclose(Scaling.of(X, kind)(3 * NEW), reference(3 * NEW), atol=1e-9)
 
 
@@ -53,7 +60,7 @@ def test_tied_values_take_the_middle_of_their_ranks():
 @pytest.mark.parametrize(
     ("method", "reference"),
     [
-        (Logistic, LogisticRegression(C=3 / 5)),
+        (Logistic, LogisticRegression(alpha=5 / 3)),
         (Boosting, GradientBoostingClassifier(learning_rate=0.05, max_features="sqrt", init="zero", random_state=0)),
         (Knn, KNeighborsClassifier(7)),
     ],
@@ -72,7 +79,7 @@ def test_a_baseline_predicts_like_scikit_learns(method, reference, n_classes):
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_an_l1_penalty_weights_only_the_feature_that_tells_the_class(n_classes):
     labels = np.argsort(np.argsort(X[:, 3])) * n_classes // len(X)
-    weights = fit_sparse_logistic(X, as_samples(X, labels), 0.15, seed=0)
+    weights = fit_logistic(X, as_samples(X, labels), 0.15, l1_ratio=1)
     assert weights.shape == (n_classes, 6)
     assert np.flatnonzero(weights[[0, -1], :-1].any(axis=0)).tolist() == [3], "a middle class has no direction"
     assert weights[-1, 3] > weights[0, 3]

@@ -3,7 +3,7 @@ from typing import ClassVar
 
 from voxtune.method import Context, Fixed, Floats, Labelled, LogUniform, Params
 from voxtune_trainables.vectors.base import VectorClassifier, VectorMethod, odds_of, scaling_choice
-from voxtune_trainables.vectors.linear import fit_logistic, fit_sparse_logistic, logistic
+from voxtune_trainables.vectors.linear import fit_logistic, logistic
 from voxtune_trainables.vectors.scaling import Scaling
 
 
@@ -33,5 +33,5 @@ class Logistic(VectorMethod):
         # `c_scale` is the prior variance of the log odds. A weight's is C under L2, and 2 C^2 under L1.
         variance = params["c_scale"] / values.shape[1]
         if params["penalty"] == "l1":
-            return FittedLogistic(scaling, fit_sparse_logistic(values, labelled, (variance / 2) ** 0.5, context.seed))
+            return FittedLogistic(scaling, fit_logistic(values, labelled, (variance / 2) ** 0.5, l1_ratio=1))
         return FittedLogistic(scaling, fit_logistic(values, labelled, variance))
