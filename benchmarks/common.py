@@ -26,6 +26,7 @@ from voxtune.study.loading import load_study
 from voxtune.study.plan import make_plan
 
 VOXTUNE = [sys.executable, "-m", "voxtune"]
+EXTRACT = [sys.executable, Path(__file__).with_name("extract.py")]
 
 
 def machine() -> str:

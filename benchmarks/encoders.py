@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from common import machine, timed, write_study
+from common import EXTRACT, machine, timed, write_study
 
 CASES = [  # the input, the model, voxtune's deepest layer, and a divisor for the number of files
     ("wav2vec2", "facebook/wav2vec2-base-960h", 3, 1),
@@ -28,20 +28,6 @@ with torch.inference_mode():
         inputs = prepare(soxr.resample(samples, rate_hz, 16000), sampling_rate=16000, return_tensors="pt")
         states = torch.cat(encoder(**inputs, output_hidden_states=True).hidden_states)
         vectors.append(torch.cat([states.mean(1), states.std(1)], 1))
-"""
-EXTRACTION = """
-import sys
-from voxtune.data.cache import Cache
-from voxtune.features.extraction import Extraction
-from voxtune.pipeline.features import feature_tables
-from voxtune.search import cluster
-from voxtune.search.slots import RayWorkers
-from voxtune.sources import Shipment
-from voxtune.study.loading import load_study
-from voxtune.study.plan import make_plan
-plan = make_plan(load_study(sys.argv[1]), Cache.of_user())
-with cluster.connected(None):
-    dict(feature_tables(plan.cells, Extraction(Cache.of_user(), RayWorkers(None, Shipment({})))))
 """
 
 
@@ -62,7 +48,7 @@ def main() -> None:
             method = {"method": "probe", "input": kind, "features": {"model": model, "layer": layer}}
             study = write_study(Path(name, "study.yaml"), datasets={"d": {"manifest": manifest}}, methods=[method])
             ours, loop = (
-                timed(sys.executable, "-c", EXTRACTION, study),
+                timed(*EXTRACT, study),
                 timed(sys.executable, "-c", LOOP, model, manifest),
             )
         print(

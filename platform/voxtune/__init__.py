@@ -8,6 +8,7 @@ from voxtune.errors import InputError, VoxtuneError
 if TYPE_CHECKING:
     from voxtune.api import (
         Results,
+        cache,
         check,
         compare,
         demo,
@@ -26,6 +27,7 @@ __all__ = [
     "InputError",
     "Results",
     "VoxtuneError",
+    "cache",
     "check",
     "compare",
     "demo",

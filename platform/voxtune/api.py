@@ -3,11 +3,16 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from voxtune.audit.findings import RECORD, as_records, overviews
+from voxtune.data.cache import Cache
+from voxtune.data.places import absolute, typed
+from voxtune.data.pruning import Usage, limit_of, prune, set_limit
 from voxtune.folder.final import FinalModel
+from voxtune.folder.layout import Folder
 from voxtune.method.discovery import installed_methods
 from voxtune.pipeline import predicting
 from voxtune.pipeline.steps import Options, check_study, dry_run, environment_errors, run_study
@@ -26,6 +31,7 @@ def run(
     *,
     manifest: Location | None = None,
     methods: Sequence[str] = (),
+    skip_bad: bool = False,
     register: bool = False,
     workers: int | None = None,
     address: str | None = None,
@@ -36,7 +42,7 @@ def run(
     """Run or resume a study. Failed cells do not raise: they are in the results' `failures`."""
     options = Options(None if out is None else Path(out), workers, address, tracking_uri, refresh)
     shown = Progress(progress)
-    loaded = load_study(study, manifest, methods)
+    loaded = load_study(study, manifest, methods, skip_bad)
     if register:
         loaded = loaded.model_copy(update={"tracking": loaded.tracking.model_copy(update={"register_models": True})})
     results = run_study(loaded, options, shown)
@@ -46,10 +52,15 @@ def run(
 
 
 def plan(
-    study: Source, out: Location | None = None, *, manifest: Location | None = None, methods: Sequence[str] = ()
+    study: Source,
+    out: Location | None = None,
+    *,
+    manifest: Location | None = None,
+    methods: Sequence[str] = (),
+    skip_bad: bool = False,
 ) -> pd.DataFrame:
     """A row for each cell that `run` would compute or keep. `attrs["skipped"]` says what is left out."""
-    standing = dry_run(load_study(study, manifest, methods), Options(None if out is None else Path(out)))
+    standing = dry_run(load_study(study, manifest, methods, skip_bad), Options(None if out is None else Path(out)))
     table = standing.table()
     table.attrs["skipped"] = [str(skipped) for skipped in standing.plan.skipped]
     return table
@@ -66,11 +77,26 @@ def demo(
     )
 
 
-def import_corpus(kind: str, source: Location, out: Location, *, progress: bool = True) -> pd.DataFrame:
-    """Write a public corpus (`sakar`, `lsvt` or `oxford`) as OUT/table.csv, with a starter study. Gives the table."""
+def import_corpus(
+    kind: str, source: Location, out: Location, *, skip_bad: bool = False, progress: bool = True, **layout: Any
+) -> pd.DataFrame:
+    """Write a corpus as OUT/manifest.csv or OUT/table.csv, with a starter study. Gives those rows.
+
+    `kind` is svd, pc-gita, voiced, folder, sakar, lsvt or oxford. A folder takes the command's options as keywords.
+    """
     from voxtune.pipeline import importing
 
-    return importing.import_corpus(kind, Path(source).expanduser(), Path(out).expanduser(), Progress(progress))
+    with environment_errors(Folder(folder := Path(out).expanduser())):
+        return importing.import_corpus(kind, absolute(typed(source)), folder, layout, skip_bad, Progress(progress))
+
+
+def cache(*, limit: int | str | None = None, clear: bool = False) -> Usage:
+    """The cache's folder and size. `limit`, such as "20GB" or "none", holds from now on; `clear` empties it."""
+    with environment_errors(Folder(Path())):
+        own = Cache.of_user()
+        if limit is not None:
+            set_limit(own, limit)
+        return prune(own, 0 if clear else limit_of(own))
 
 
 def load_model(model: Location, *, tracking_uri: str | None = None) -> FinalModel:
@@ -91,7 +117,7 @@ def predict(
     """Classify audio files, folders, manifests or tables. `by` is `speaker` or `session`, for a row for each."""
     opened = model if isinstance(model, FinalModel) else load_model(model, tracking_uri=tracking_uri)
     given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    paths = given if isinstance(given, pd.DataFrame) else [Path(path).expanduser() for path in given]
+    paths = given if isinstance(given, pd.DataFrame) else list(map(typed, given))
     return predicting.predict(opened, paths, by, prevalence, any_rate, Progress(progress))
 
 
@@ -116,9 +142,9 @@ def report(
     return Results(folder)
 
 
-def check(study: Source, *, manifest: Location | None = None) -> pd.DataFrame:
+def check(study: Source, *, manifest: Location | None = None, skip_bad: bool = False) -> pd.DataFrame:
     """Audit the data without training: a row for each finding. `attrs["datasets"]` describes each dataset."""
-    audits = check_study(load_study(study, manifest))
+    audits = check_study(load_study(study, manifest, skip_bad=skip_bad))
     findings = pd.DataFrame(as_records(audits), columns=list(RECORD))
     findings.attrs["datasets"] = overviews(audits)
     return findings

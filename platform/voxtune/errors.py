@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable, Sequence
 
+_MOST_PROBLEMS = 1000
+
 
 class VoxtuneError(Exception):
     """The environment failed: a server, a cluster, the disk. Exit status 1."""
@@ -25,7 +27,7 @@ def some(items: Sequence[str], most: int = 5, separator: str = ", ") -> str:
     return separator.join([*items[:most], *rest])
 
 
-def refuse(problems: Sequence[str]) -> None:
+def refuse(problems: Sequence[str], advice: str = "") -> None:
     """Raise for all the problems at once, if there are any."""
     if problems:
-        raise InputError(some(problems, 20, "\n"))
+        raise InputError(f"{some(problems, _MOST_PROBLEMS, '\n')}\n{advice}".strip())

@@ -7,14 +7,25 @@ import importlib.metadata
 import importlib.util
 import json
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from voxtune.arrays import Floats
 from voxtune.sources import OWN_PACKAGES, source_of
 
 _DISTRIBUTION_OF_IMPORT = {"sklearn": "scikit-learn", "parselmouth": "praat-parselmouth", "yaml": "pyyaml"}
 _name_of = functools.cache(str)  # spelling a dtype takes longer than hashing a table's row
+
+
+@dataclass(frozen=True)
+class InBlocks:
+    """A float32 vector that is too long to hold. It has the digest of the whole."""
+
+    length: int
+    blocks: Iterable[Floats]
 
 
 def digest(*parts: object) -> str:
@@ -24,11 +35,20 @@ def digest(*parts: object) -> str:
         if isinstance(part, np.ndarray):
             hasher.update(f"{_name_of(part.dtype)}{part.shape}".encode())
             hasher.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
+        elif isinstance(part, InBlocks):
+            hasher.update(f"float32{(part.length,)}".encode())
+            for block in part.blocks:
+                hasher.update(np.ascontiguousarray(block, np.float32).data)
         else:
             data = part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode()
             hasher.update(b"%d:" % len(data))
             hasher.update(data)
     return hasher.hexdigest()[:32]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)

@@ -63,3 +63,6 @@ class Progress:
                 said = now
 
         return Step(advance)
+
+
+QUIET = Progress(shown=False)

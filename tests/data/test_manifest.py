@@ -3,13 +3,16 @@ import pytest
 
 from voxtune import InputError
 from voxtune.data.manifest import read_manifest
+from voxtune.errors import refuse
 
 CLEAN = "path,speaker,label\naudio/a.wav,007,healthy\naudio/b.wav,7,healthy\naudio/c.wav,NA,ill\naudio/d.wav,José,\n"
 
 
 def read(tmp_path, text, columns=None, encoding="utf-8"):
     (tmp_path / "manifest.csv").write_bytes(text.encode(encoding))
-    return read_manifest(tmp_path / "manifest.csv", columns or {})
+    manifest = read_manifest(tmp_path / "manifest.csv", columns or {})
+    refuse([f"row {row}: {problem}" for row, problem in manifest.faults + manifest.doubts])
+    return manifest.rows
 
 
 def test_cells_stay_text(tmp_path):
@@ -59,7 +62,7 @@ def test_other_headers_can_be_named(tmp_path):
         ("path,speaker,label\na.wav,1,ill\nb.wav,2,ill.\n", "row 3: is label 'ill.' the same as 'ill'"),
         ("path,speaker,label\na.wav,1,N/A\n", "row 2: is the label 'N/A' a class"),
         ("path,speaker,label\na,b.wav,1,ill\n", "row 2: more cells than the header"),
-        ("path,speaker,label,start,end\na.wav,1,ill,0,1\n", "excerpts"),
+        ("path,speaker,label\nC:\\data\\a.wav,1,ill\n", "row 2: C:/data/a.wav is not on this machine"),
     ],
 )
 def test_an_ambiguous_manifest_is_refused_with_its_cause(tmp_path, text, message):

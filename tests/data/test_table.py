@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from support.studies import wanted
 from support.tables import saved, voices
 from voxtune import InputError
 from voxtune.data.table import load_table
@@ -10,8 +11,8 @@ CLEAN = voices(12, 2, 4)
 CLEAN.loc[3, "F1"] = np.nan
 
 
-def load(path, **options):
-    return load_table(path, **{"columns": {}, "labelled": {}, "unlabelled": {}, **options})
+def load(path, ignore=(), keep=(), **options):
+    return load_table(path, wanted(**options), ignore, keep)
 
 
 @pytest.fixture
@@ -162,3 +163,11 @@ def test_two_likely_sheets_must_be_told_apart(tmp_path):
 def test_a_file_of_another_format_is_refused(tmp_path, name):
     with pytest.raises(InputError, match="cannot be read as"):
         load(saved(CLEAN, tmp_path / name))
+
+
+def test_bad_rows_are_left_out_on_request_and_the_others_keep_their_items(read):
+    table = CLEAN.astype({"F1": object, "speaker": object})
+    table.loc[0, "F1"], table.loc[5, "speaker"] = "broken", ""
+    corpus = read(table, skip_bad=True)
+    assert [own.row for own in corpus.skipped] == [2, 7]
+    assert sorted(corpus.recordings["item"].astype(int)) == [row for row in range(len(table)) if row not in (0, 5)]

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 import torch
 import torchaudio
-from scipy import fft
 
-from voxtune.data.audio import Waveform
-from voxtune.features.representation import frames_of, hann
+from voxtune.data.waveform import Waveform
+from voxtune.features.frames import hann, magnitudes
 from voxtune.features.voicing import cepstral_peak_prominence_db, periodicity
 from voxtune.method import AcousticStatistics
 
@@ -21,7 +20,7 @@ def voice(pitch_hz=140.0, harmonicity_db=20.0):
 
 
 def spectra(samples):
-    return np.abs(fft.rfft(frames_of(samples, len(WINDOW), 160) * WINDOW, 2048)) ** 2
+    return next(magnitudes(samples, WINDOW, 160, 2048)()) ** 2
 
 
 def extract(samples):

@@ -4,7 +4,7 @@ import pytest
 import torch
 import torchaudio
 
-from voxtune.data.audio import Waveform
+from voxtune.data.waveform import Waveform
 from voxtune.features.table import FeatureTable
 from voxtune.method import Spectrogram
 from voxtune.method.handing import as_unlabelled

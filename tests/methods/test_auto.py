@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from support.audio import decode
 from support.in_process import plan_of, run_in_process
 from support.nets import without_labels
 from support.studies import copy_corpus, small_study
-from voxtune.data.audio import decode
 from voxtune.features.clinical import JITTERS, Praat
 from voxtune.method import Context, Edited, Labelled
 from voxtune.method.space import defaults
@@ -76,7 +76,7 @@ def test_a_task_that_no_labelled_speaker_did_is_still_classified():
 
 
 def test_praat_finds_the_synthetic_signs(manifest):
-    voice = decode((manifest.parent / "audio/synthetic-000-0.wav").read_bytes())
+    voice = decode(manifest.parent / "audio/synthetic-000-0.wav")
     plain, *noisy, jittery, shimmery, _, _ = (Praat().extract(copy)[0] for copy in Disorders().copies(voice))
     assert all(own[-1] < plain[-1] - 1 for own in noisy)
     assert jittery[0] > plain[0] + 0.2

@@ -1,4 +1,5 @@
 import io
+import json
 import shutil
 
 import numpy as np
@@ -157,3 +158,17 @@ def test_a_table_is_read_by_its_headers_as_the_study_read_its_own(tmp_path):
         voxtune.predict(model, saved(table.assign(F3="high"), tmp_path / "new.csv"))
     with pytest.raises(InputError, match="row 74: all its features are empty"):
         voxtune.predict(model, saved(pd.concat([table, table[["Patient"]][:1]]), tmp_path / "new.csv"))
+
+
+def test_a_model_hears_as_its_study_did_and_an_older_one_keeps_the_silence(manifest, tmp_path):
+    study = small_study(manifest, ["rf"], protocol={"budgets": ["all"]})
+    study["datasets"]["voices"]["channel"] = "right"
+    folder = run_in_process(study, tmp_path / "out").folder / "models/voices/rf"
+    samples, rate_hz = soundfile.read(plain := manifest.parent / "audio/synthetic-000-0.wav")
+    padded = np.pad(samples, 16_000)
+    soundfile.write(tmp_path / "stereo.wav", np.column_stack([np.roll(padded, 999), padded]), rate_hz)
+    soundfile.write(tmp_path / "padded.wav", padded, rate_hz)
+    assert voxtune.predict(folder, [plain, tmp_path / "padded.wav", tmp_path / "stereo.wav"])[P[0]].std() < 0.02
+    card = json.loads((path := folder / "data/voxtune/model.json").read_text())
+    path.write_text(json.dumps({key: card[key] for key in card.keys() - {"trim_silence", "channel"}}))
+    assert voxtune.predict(folder, [plain, tmp_path / "padded.wav"])[P[0]].std() > 0.02

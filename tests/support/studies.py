@@ -6,6 +6,9 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
+from voxtune.data.filters import Condition
+from voxtune.data.selection import Wanted
+
 PLUGINS = Path(__file__).parents[1] / "plugins"
 CELL = ["dataset", "method", "budget", "repeat", "fold"]
 SMALL_SPECTROGRAM = {"rate_hz": 8000, "window": 32, "hop": 64}
@@ -45,6 +48,14 @@ def small_study(manifest, methods=("acoustic-svm",), trials=1, protocol=None, **
         "methods": list(methods),
         **sections,
     }
+
+
+def wanted(labelled=(), unlabelled=(), **options):
+    """With the filters as a study spells them."""
+    labelled, unlabelled = (
+        None if own is None else {name: Condition.read(own[name]) for name in own} for own in (labelled, unlabelled)
+    )
+    return Wanted(labelled=labelled, unlabelled=unlabelled, **options)
 
 
 def write_study(path, study):

@@ -1,7 +1,6 @@
 """Whatever predicts the label and is not the voice."""
 
 from collections.abc import Iterator
-from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -59,7 +58,7 @@ def _candidates(corpus: Corpus) -> Iterator[tuple[str, pd.Series[str] | Floats]]
         given["task"] = rows["task"].str.casefold()
     if corpus.table is None:
         given["sample_rate"] = rows["rate_hz"].astype(str)
-        given["format"] = rows["item"].map(lambda item: PurePath(item).suffix.casefold())
+        given["format"] = rows["clip"].map(lambda clip: clip.file.place.suffix.casefold())
         given |= {"duration": rows["seconds"].to_numpy(), "loudness": rows["level_db"].to_numpy()}
     yield from given.items()
     cells = corpus.others.loc[rows["row"]]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from voxtune.audit import speakers
 from voxtune.audit.confounds import confounds
-from voxtune.audit.files import duplicates, faulty_files
+from voxtune.audit.files import duplicates, faulty_files, skipped_rows
 from voxtune.audit.findings import Audit, Overview
 from voxtune.audit.giveaways import giveaways
 from voxtune.data.corpus import Corpus
@@ -15,6 +15,7 @@ def audit_corpus(corpus: Corpus, keep: Sequence[str] = (), accepted_rate_hz: int
     aucs, confounded = confounds(corpus)
     findings = [
         *speakers.two_people(corpus),
+        *skipped_rows(corpus),
         *(giveaways(corpus, corpus.table, keep) if corpus.table else ()),
         *confounded,
         *duplicates(corpus),

@@ -1,13 +1,14 @@
 """Recordings that are faulty, or listed more than once."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import pandas as pd
 
 from voxtune.audit.findings import Finding
 from voxtune.data import bandwidth
+from voxtune.data.audio.description import NO_SOUND_DB
 from voxtune.data.corpus import Corpus
-from voxtune.data.description import NO_SOUND_DB
 
 _SILENT_DB = -60
 _CLIPPED_SHARE = 0.002
@@ -18,7 +19,7 @@ def faulty_files(corpus: Corpus, accepted_rate_hz: int | None) -> Iterator[Findi
     rows = corpus.recordings
     is_constant, usual_hz = rows["level_db"] == NO_SOUND_DB, bandwidth.usual_rate_hz(rows["rate_hz"].tolist())
     faults = [
-        ("silent", is_constant, "without any sound. Replace them, or remove their rows", True),
+        ("silent", is_constant, "without any sound. Replace them, remove their rows, or give --skip-bad", True),
         ("silent", ~is_constant & (rows["level_db"] < _SILENT_DB), f"all but silent, below {_SILENT_DB} dBFS", False),
         (
             "clipped",
@@ -41,6 +42,14 @@ def faulty_files(corpus: Corpus, accepted_rate_hz: int | None) -> Iterator[Findi
         )
         examples = [f"{name} ({rate} Hz)" for name, rate in zip(_named(strays), strays["rate_hz"], strict=True)]
         yield Finding("low_rate", summary, "sample_rate", examples, stops_run=True)
+
+
+def skipped_rows(corpus: Corpus) -> Iterator[Finding]:
+    if corpus.skipped:
+        counts = Counter(repr(own.label) if own.label else "not scored" for own in corpus.skipped)
+        by_class = ", ".join(f"{count} {label}" for label, count in sorted(counts.items()))
+        summary = f"Bad rows that are left out, as `skip_bad` asks: {len(corpus.skipped)} ({by_class})."
+        yield Finding("skipped", summary, examples=[f"row {own.row}: {own.reason}" for own in corpus.skipped])
 
 
 def duplicates(corpus: Corpus) -> Iterator[Finding]:

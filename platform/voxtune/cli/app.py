@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 import voxtune
+from voxtune.cli.importing import import_corpus
 
 app = typer.Typer(
     help="Which method works on your speech recordings, and how many labelled speakers does it need?",
@@ -20,6 +21,7 @@ app = typer.Typer(
 )
 
 Workers = Annotated[int | None, typer.Option(min=1, help="Trials at once. Default: as many as fit.")]
+SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Leave out bad files and rows, and record which.")]
 Refresh = Annotated[bool, typer.Option("--refresh", help="Recompute results that a change has made stale.")]
 
 
@@ -52,10 +54,11 @@ def demo(
 
 @app.command()
 def run(
-    study: Annotated[Path, typer.Argument(help="A study (.yaml), or a manifest or table for the default study.")],
+    study: Annotated[str, typer.Argument(help="A study (.yaml), or a manifest or table for the default study.")],
     out: Annotated[Path | None, typer.Option(help="The output folder. Default: runs/NAME.")] = None,
-    manifest: Annotated[Path | None, typer.Option(help="Run the study on this corpus, in place of its own.")] = None,
+    manifest: Annotated[str | None, typer.Option(help="Run the study on this corpus, in place of its own.")] = None,
     method: Annotated[list[str] | None, typer.Option(help="Run only this method. Repeat it for more.")] = None,
+    skip_bad: SkipBad = False,
     register: Annotated[bool, typer.Option("--register", help="Register the final models in MLflow.")] = False,
     workers: Workers = None,
     address: Annotated[str | None, typer.Option(help="A Ray cluster to join. Default: a private one.")] = None,
@@ -67,9 +70,10 @@ def run(
 ) -> None:
     """Run a study, or resume it."""
     from voxtune.cli.display import show_plan, show_results
+    from voxtune.study.loading import load_study
 
     if dry_run:
-        show_plan(study, out, manifest, method or ())
+        show_plan(load_study(study, manifest, method or (), skip_bad), out)
         return
     with _resumable():
         results = voxtune.run(
@@ -77,6 +81,7 @@ def run(
             out,
             manifest=manifest,
             methods=method or (),
+            skip_bad=skip_bad,
             register=register,
             workers=workers,
             address=address,
@@ -88,20 +93,22 @@ def run(
 
 @app.command()
 def check(
-    study: Annotated[Path, typer.Argument(help="A study (.yaml), a manifest or a table.")],
-    manifest: Annotated[Path | None, typer.Option(help="Check this corpus, in place of the study's own.")] = None,
+    study: Annotated[str, typer.Argument(help="A study (.yaml), a manifest or a table.")],
+    manifest: Annotated[str | None, typer.Option(help="Check this corpus, in place of the study's own.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+    skip_bad: SkipBad = False,
 ) -> None:
     """Audit the data without training. Exits with 2 on a finding that would stop a run."""
     from voxtune.cli.display import show_audits
+    from voxtune.study.loading import load_study
 
-    show_audits(study, manifest, as_json)
+    show_audits(load_study(study, manifest, skip_bad=skip_bad), as_json)
 
 
 @app.command()
 def predict(
     model: Annotated[str, typer.Argument(help="A model's folder, or an MLflow URI such as models:/NAME/1.")],
-    inputs: Annotated[list[Path], typer.Argument(help="Audio files, folders of them, manifests or tables.")],
+    inputs: Annotated[list[str], typer.Argument(help="Audio files, folders of them, manifests or tables.")],
     by: Annotated[str | None, typer.Option(help="speaker or session: a row for each, not per recording.")] = None,
     prevalence: Annotated[
         list[str] | None, typer.Option(help="The positive class's share of your population, or CLASS=SHARE.")
@@ -126,14 +133,16 @@ def _shares(given: list[str]) -> float | dict[str, float] | None:
     return shares[""] if [*shares] == [""] else shares or None
 
 
-@app.command("import")
-def import_corpus(
-    kind: Annotated[str, typer.Argument(help="sakar, lsvt or oxford.")],
-    source: Annotated[Path, typer.Argument(help="The file as published, or its folder.")],
-    out: Annotated[Path, typer.Option(help="The folder for table.csv and study.yaml.")],
+app.command("import")(import_corpus)
+
+
+@app.command()
+def cache(
+    limit: Annotated[str | None, typer.Option(help="Keep it within this size from now on: 20GB, or none.")] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Delete all its entries.")] = False,
 ) -> None:
-    """Write a public corpus as a table, with a study to start from."""
-    voxtune.import_corpus(kind, source, out)
+    """Show, limit or clear the cache of features and of copies from S3."""
+    print(voxtune.cache(limit=limit, clear=clear))
 
 
 @app.command()

@@ -3,7 +3,6 @@
 import json
 import shlex
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +14,7 @@ from rich.table import Table
 from voxtune.audit.findings import as_records, overviews
 from voxtune.pipeline.describe import describe, stale_message
 from voxtune.pipeline.steps import Options, check_study, dry_run
+from voxtune.progress import Progress
 from voxtune.reporting.formats import text_of
 from voxtune.reporting.spreadsheet import as_csv
 from voxtune.results.curves import spelt, uar_table
@@ -22,7 +22,7 @@ from voxtune.results.intervals import Interval
 from voxtune.results.regression import REGRESSION, UNSCORED
 from voxtune.results.saved import Results
 from voxtune.study.corpora import refuse_faults
-from voxtune.study.loading import load_study
+from voxtune.study.schema import Study
 
 
 def show_results(results: Results) -> int:
@@ -44,10 +44,9 @@ def show_results(results: Results) -> int:
     return 1 if failures else 0
 
 
-def show_audits(source: Path, manifest: Path | None, as_json: bool) -> None:
+def show_audits(study: Study, as_json: bool) -> None:
     """Print them, and then refuse what a run would."""
-    study = load_study(source, manifest)
-    audits = check_study(study)
+    audits = check_study(study, Progress())
     if as_json:
         print(json.dumps({"findings": as_records(audits), "datasets": overviews(audits)}, indent=2))
     else:
@@ -82,9 +81,8 @@ def print_csv(table: pd.DataFrame) -> None:
     sys.stdout.flush()
 
 
-def show_plan(source: Path, out: Path | None, manifest: Path | None, methods: Sequence[str]) -> None:
-    study, options = load_study(source, manifest, methods), Options(out)
-    standing = dry_run(study, options)
+def show_plan(study: Study, out: Path | None) -> None:
+    standing = dry_run(study, options := Options(out), Progress())
     cells = standing.table()
     cells["budget"] = cells["budget"].mask(cells["final_model"], "final model")
     counts = cells.assign(cells=1, done=cells["status"] == "done", stale=cells["status"] == "stale")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,10 @@ from safetensors.numpy import load_file, save_file
 
 from voxtune.arrays import Array
 from voxtune.files import replacing
+from voxtune.hashing import digest
+
+ARRAYS, COPY = ".safetensors", ".copy"
+_CHECKSUM = "voxtune.checksum"
 
 
 @dataclass(frozen=True)
@@ -23,23 +28,38 @@ class Cache:
     @classmethod
     def of_user(cls) -> Cache:
         """The cache that all of a user's studies share. It holds patients' features, so it is private."""
-        root = Path(os.environ.get("VOXTUNE_CACHE") or platformdirs.user_cache_dir("voxtune"))
+        root = Path(os.environ.get("VOXTUNE_CACHE") or platformdirs.user_cache_dir("voxtune")).expanduser()
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         return cls(root)
 
     def get(self, key: str) -> dict[str, Array] | None:
         """The entry, or None if it is absent or damaged."""
         try:
-            return load_file(self._path(key))
-        except FileNotFoundError, SafetensorError:
+            arrays: dict[str, Array] = load_file(self.path(key))
+            is_whole = np.array_equal(arrays.pop(_CHECKSUM), _checksum(key, arrays))
+        except FileNotFoundError, SafetensorError, KeyError, TypeError:
             return None
+        mark_used(self.path(key))
+        return arrays if is_whole else None
 
     def put(self, key: str, arrays: Mapping[str, Array]) -> None:
-        with replacing(self._path(key)) as path:
-            save_file({name: np.asarray(array, order="C") for name, array in arrays.items()}, path)
+        plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+        with replacing(self.path(key)) as path:
+            save_file(plain | {_CHECKSUM: _checksum(key, plain)}, path)
 
     def drop(self, key: str) -> None:
-        self._path(key).unlink(missing_ok=True)
+        self.path(key).unlink(missing_ok=True)
 
-    def _path(self, key: str) -> Path:
-        return self.root / key[:2] / f"{key}.safetensors"
+    def path(self, key: str, suffix: str = ARRAYS) -> Path:
+        return self.root / key[:2] / f"{key}{suffix}"
+
+
+def mark_used(path: Path) -> None:
+    """Pruning goes by this time. Many file systems keep no time of access."""
+    with suppress(OSError):
+        os.utime(path)
+
+
+def _checksum(key: str, arrays: Mapping[str, Array]) -> Array:
+    names = sorted(arrays)
+    return np.frombuffer(bytes.fromhex(digest(key, names, *(arrays[name] for name in names))), np.uint8)

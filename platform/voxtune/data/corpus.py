@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,9 @@ from scipy.sparse.csgraph import connected_components
 
 from voxtune.arrays import Floats, Ints, Mask
 from voxtune.data import bandwidth
+from voxtune.data.excerpts import Stretch, overlaps
+from voxtune.data.places import Place
+from voxtune.data.selection import SkippedRow
 from voxtune.errors import InputError, suggest
 
 _NEGATIVE_WORDS = {"healthy", "control", "controls", "normal", "hc", "h", "n", "negative", "no", "false", "0"}
@@ -29,19 +31,21 @@ class Corpus:
     """The recordings that a dataset uses, or a table's rows, with the `n_scored` scored ones first.
 
     The first `n_alike` match the `labelled` filter. `recordings` has the known metadata columns, `item`, the
-    file's `row`, `content_hash` and `seconds`; and for audio, the `file` and AudioInfo's other fields.
+    file's `row`, `content_hash` and `seconds`; and for audio, the `clip` and AudioInfo's other fields.
     """
 
-    path: Path  # of the manifest or table
+    path: Place  # of the manifest or table
     recordings: pd.DataFrame
     n_scored: int
     n_alike: int
     classes: tuple[str, ...]
     lowest_rate_hz: int  # 0 for a table
-    left_out: Sequence[tuple[str, str]] = ()  # the speaker and content hash of the file's other rows
+    left_out: Sequence[tuple[str, str]] = ()  # more pairs of a speaker and a content hash, from the whole file
     table: TableFeatures | None = None
     tested: Mask | None = None  # (n,) in a cross-corpus test, the rows of the other corpus
     others: pd.DataFrame = field(default_factory=pd.DataFrame)  # the columns that no method is given, by `row`
+    stretches: Sequence[Stretch] = ()  # of all the manifest's rows
+    skipped: Sequence[SkippedRow] = ()
 
     @property
     def band_rate_hz(self) -> int:
@@ -78,21 +82,27 @@ class Corpus:
 
     @cached_property
     def groups(self) -> Ints:
-        """(n,) a number that speakers share when identical content links them. No split parts a group."""
-        pairs = np.array([*self.recordings[["speaker", "content_hash"]].to_numpy(), *self.left_out], object)
+        """(n,) a number that speakers share when identical or overlapping content links them. No split parts one."""
+        own = self.recordings[["speaker", "content_hash"]].to_numpy()
+        pairs = np.array([*own, *self.left_out, *overlaps(self.stretches)], object)
         n, (speakers, contents) = len(pairs), (pd.factorize(column)[0] for column in pairs.T)
         links = coo_array((np.ones(n), (speakers, n + contents)), shape=(2 * n, 2 * n))
         return pd.factorize(connected_components(links, directed=False)[1][self.speakers])[0]
 
     def positive_class(self, wanted: str | None) -> str | None:
-        """The class that sensitivity is about: `wanted`, or of two classes the one not named like a control."""
+        """The class that sensitivity is about: `wanted`, or else the one not named like a control."""
         if wanted is None:
-            ranked = sorted(self.classes, key=lambda name: name.casefold() not in _NEGATIVE_WORDS)
-            return ranked[1] if len(ranked) == 2 else None
+            return not_a_control(self.classes)
         for name in self.classes:
             if name.casefold() == wanted.strip().casefold():
                 return name
         raise InputError(f"{self.path}: `positive: {wanted}` is no label; {suggest(wanted, self.classes)}")
+
+
+def not_a_control(classes: Sequence[str]) -> str | None:
+    """Of two classes, the one not named like a control, or else the last."""
+    ranked = sorted(classes, key=lambda name: name.casefold() not in _NEGATIVE_WORDS)
+    return ranked[1] if len(ranked) == 2 else None
 
 
 def sessions_of(rows: pd.DataFrame) -> Ints:

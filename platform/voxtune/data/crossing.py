@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from voxtune.data.corpus import Corpus, TableFeatures
+from voxtune.data.places import is_same
 from voxtune.data.sheets import column_name
 from voxtune.errors import InputError, some
 
@@ -30,6 +31,8 @@ def crossed(name: str, training: Corpus, test: Corpus, distinct_speakers: bool) 
         n_alike=training.n_alike + test.n_scored,
         lowest_rate_hz=min(training.lowest_rate_hz, test.lowest_rate_hz),
         left_out=[*((f"{name}/{who}", content) for who, content in training.left_out), *test.left_out, *unscored],
+        stretches=[*(own._replace(speaker=f"{name}/{own.speaker}") for own in training.stretches), *test.stretches],
+        skipped=test.skipped,
         table=_joined_table(training, test, where),
         tested=np.isin(np.arange(len(rows)), n_training + np.arange(test.n_scored)),
     )
@@ -50,7 +53,7 @@ def _in_classes_of(training: Corpus, test: Corpus, where: str) -> pd.Series[str]
 def _check_ids(training: Corpus, test: Corpus, distinct_speakers: bool, where: str) -> None:
     known = set(training.recordings["speaker"].str.casefold())
     shared = some(sorted({who for who in test.scored["speaker"] if who.casefold() in known}))
-    if shared and training.path.samefile(test.path):
+    if shared and is_same(training.path, test.path):
         raise InputError(
             f"{where} speaker {shared} is on both sides. Narrow the training dataset's `labelled` and "
             "`unlabelled`; by default its pool takes all the file's other rows."

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ import pandas as pd
 from voxtune.arrays import Floats, Ints
 from voxtune.data.identifiers import holds_identifiers, names_identifiers
 from voxtune.data.numbers import Numbers, read_numbers
+from voxtune.data.places import Place
 from voxtune.data.sheets import Sheet, column_name
 from voxtune.errors import InputError, suggest
 
@@ -28,7 +28,7 @@ class FeatureColumns:
 
 
 def choose_features(
-    path: Path,
+    path: Place,
     sheet: Sheet,
     metadata: Collection[str],
     filtered: Collection[str],
@@ -56,7 +56,7 @@ def choose_features(
     )
 
 
-def _named(path: Path, sheet: Sheet, key: str, given: Sequence[str]) -> set[str]:
+def _named(path: Place, sheet: Sheet, key: str, given: Sequence[str]) -> set[str]:
     for header in given:
         if column_name(header) not in sheet.headers:
             raise InputError(f"{path}: `{key}` names the unknown column {header!r}; {suggest(header, sheet.headers)}")

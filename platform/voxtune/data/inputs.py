@@ -4,25 +4,27 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from voxtune.data.metadata import row_problems
+from voxtune.data import excerpts
+from voxtune.data.audio import files
+from voxtune.data.manifest import path_faults
+from voxtune.data.metadata import doubts_in, nameless
 from voxtune.data.numbers import numbers_in
+from voxtune.data.places import Place, files_under, is_folder, located, place_of
 from voxtune.data.sheets import SUFFIXES, NoSuchColumnError, Sheet, column_name, read_sheet, tidied
 from voxtune.errors import InputError, refuse, some
-
-_AUDIO = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".caf", ".w64")
-_UNDECODED = (".m4a", ".aac", ".wma", ".nsp")  # named as such, since passing over them would be silent
 
 
 @dataclass(frozen=True)
 class Inputs:
-    cells: pd.DataFrame  # what the model reads, with a `path` that this process can open
+    cells: pd.DataFrame  # what the model reads, with each `path` as a Place
     about: pd.DataFrame  # `item`, and `speaker` and `session` where they are given
 
 
 def read_inputs(
-    given: Sequence[Path] | pd.DataFrame,
+    given: Sequence[Place] | pd.DataFrame,
     reads: Sequence[str],
     columns: Mapping[str, str],
     numbers: Sequence[str],
@@ -46,9 +48,9 @@ def read_inputs(
 
 
 def _read(
-    path: Path, reads: Sequence[str], columns: Mapping[str, str], numbers: Sequence[str], needs_speakers: bool
+    path: Place, reads: Sequence[str], columns: Mapping[str, str], numbers: Sequence[str], needs_speakers: bool
 ) -> Inputs:
-    if path.suffix.lower() in SUFFIXES and not path.is_dir():
+    if path.suffix.lower() in SUFFIXES and not is_folder(path):
         sheet = _sheet(path, reads[0] if reads else "path", columns)
         if numbers:
             sheet = _with_numbers(path, sheet, numbers)
@@ -57,23 +59,17 @@ def _read(
         raise InputError(f"{path} is no table ({', '.join(SUFFIXES)}), and this model reads the columns {some(reads)}")
     if needs_speakers:
         raise InputError(f"{path} does not say who speaks; give a manifest with `path` and `speaker` columns")
-    files = list(map(str, _audio_in(path) if path.is_dir() else [path]))
-    return Inputs(pd.DataFrame({"path": files}), pd.DataFrame({"item": files}))
+    places = _audio_in(path) if is_folder(path) else [path]
+    return Inputs(pd.DataFrame({"path": places}), pd.DataFrame({"item": map(str, places)}))
 
 
-def _audio_in(folder: Path) -> list[Path]:
-    files = [
-        file
-        for file in sorted(folder.rglob("*"))
-        if file.suffix.lower() in _AUDIO + _UNDECODED and file.is_file()
-        if not any(part.startswith(".") for part in file.relative_to(folder).parts)  # such as macOS's `._a.wav`
-    ]
-    if not files:
-        raise InputError(f"{folder} holds no audio file ({', '.join(_AUDIO)})")
-    return files
+def _audio_in(folder: Place) -> list[Place]:
+    if not (found := [file for file in files_under(folder).values() if file.suffix.lower() in files.SUFFIXES]):
+        raise InputError(f"{folder} holds no audio file, such as .wav or .flac")
+    return found
 
 
-def _sheet(path: Path, key: str, columns: Mapping[str, str]) -> Sheet:
+def _sheet(path: Place, key: str, columns: Mapping[str, str]) -> Sheet:
     """Its header is known by voxtune's name for the column, or by the training file's."""
     try:
         return read_sheet(path, columns.get(key, key))
@@ -81,7 +77,7 @@ def _sheet(path: Path, key: str, columns: Mapping[str, str]) -> Sheet:
         return read_sheet(path, key)
 
 
-def _with_numbers(path: Path, sheet: Sheet, names: Sequence[str]) -> Sheet:
+def _with_numbers(path: Place, sheet: Sheet, names: Sequence[str]) -> Sheet:
     """Read as the study read its table, while the file's delimiter and rows are known."""
     refuse(
         [f"{path} row {row}: it has fewer cells than the header, so some may have shifted" for row in sheet.short_rows]
@@ -94,7 +90,7 @@ def _with_numbers(path: Path, sheet: Sheet, names: Sequence[str]) -> Sheet:
 
 
 def _described(
-    path: Path | None, sheet: Sheet, reads: Sequence[str], columns: Mapping[str, str], needs_speakers: bool
+    path: Place | None, sheet: Sheet, reads: Sequence[str], columns: Mapping[str, str], needs_speakers: bool
 ) -> Inputs:
     where, cells = path or "the DataFrame", sheet.cells
     cells = cells.assign(**{name: cells[column_name(h)] for name, h in columns.items() if column_name(h) in cells})
@@ -102,13 +98,17 @@ def _described(
     if needs_speakers:
         if "speaker" not in about:
             raise InputError(f"{where} has no 'speaker' column, which is needed to join a speaker's rows")
-        refuse([f"{where} row {row}: {problem}" for row, problem in row_problems(about)])
+        refuse([f"{where} row {row}: {problem}" for row, problem in nameless(about) + doubts_in(about)])
     about.insert(0, "item", list(map(str, range(len(cells)))))
     if not reads and "path" in cells:
-        if {"start", "end"} & {*cells}:
-            raise InputError(f"{where}: excerpts (`start` and `end` columns) are not supported; cut the files")
-        about["item"] = items = cells["path"].str.replace("\\", "/")
-        refuse([f"{where} row {row}: it has no path" for row in cells.index[items == ""]])
-        cells = cells.drop(columns="audio", errors="ignore")
-        cells["path"] = [str((path.parent if path else Path()) / item) for item in items]
+        paths = cells["path"].str.replace("\\", "/")
+        spans, faults = excerpts.spans_in(cells, sheet.delimiter == ";")
+        refuse([f"{where} row {row}: {fault}" for row, fault in sorted(faults + path_faults(paths))])
+        about["item"] = list(map(excerpts.item_of, paths, spans, strict=True))
+        places = [place_of(text, path.parent if path else Path()) for text in paths]
+        cells = cells.drop(columns="audio", errors="ignore").assign(
+            path=np.array([stored or place for stored, place in zip(located(places), places, strict=True)], object),
+            start=[span.start for span in spans],
+            end=np.array([span.end for span in spans], float),
+        )
     return Inputs(cells, about)

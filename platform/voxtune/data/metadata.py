@@ -5,18 +5,19 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 
+from voxtune.data.places import Place
 from voxtune.data.sheets import NoSuchColumnError, Sheet, column_name, read_sheet, tidied
-from voxtune.errors import InputError, refuse, some, suggest
+from voxtune.errors import InputError, some, suggest
 
-KNOWN = ("path", "speaker", "label", "session", "task", "sex", "age", "fold")
+KNOWN = ("path", "speaker", "label", "session", "task", "sex", "age", "fold", "start", "end")
 MISSING_MARKS = {"na", "n/a", "#n/a", "nan", "null", "?", "-"}
+type Problem = tuple[int, str]  # a row's number, and what is wrong with it
 
 
-def read_described(path: Path, required: Sequence[str], columns: Mapping[str, str], sheet: str | None) -> Sheet:
+def read_described(path: Place, required: Sequence[str], columns: Mapping[str, str], sheet: str | None) -> Sheet:
     """A sheet with its metadata under voxtune's names. `columns` maps these names to headers."""
     try:
         read = read_sheet(path, columns.get(required[0], required[0]), sheet)
@@ -37,27 +38,26 @@ def read_described(path: Path, required: Sequence[str], columns: Mapping[str, st
     return replace(read, cells=table)
 
 
-def check_rows(path: Path, table: pd.DataFrame, further: Sequence[tuple[int, str]] = ()) -> None:
-    """Refuse rows whose speaker or label is in doubt, along with the caller's own problems."""
-    problems = [*further, *row_problems(table)]
-    refuse([f"{path} row {row}: {problem}" for row, problem in sorted(problems)])
-
-
 def _advice(name: str) -> str:
     return f"Add one, or name it in a study: `columns: {{{name}: HEADER}}`."
 
 
-def row_problems(table: pd.DataFrame) -> list[tuple[int, str]]:
-    problems = _lookalikes(table)
-    for row, speaker, label in table.reindex(columns=["speaker", "label"], fill_value="").itertuples():
-        if not speaker:
-            problems.append((row, "the speaker is empty; folds keep speakers apart, so each row needs one"))
-        if label.casefold() in MISSING_MARKS:
-            problems.append((row, f"is the label {label!r} a class? Empty it if unlabelled, or rename it"))
-    return problems
+def nameless(table: pd.DataFrame) -> list[Problem]:
+    fault = "the speaker is empty; folds keep speakers apart, so each row needs one"
+    return [(row, fault) for row in table.index[table["speaker"] == ""]]
 
 
-def _lookalikes(table: pd.DataFrame) -> list[tuple[int, str]]:
+def doubts_in(table: pd.DataFrame) -> list[Problem]:
+    """The rows whose speaker or label could be read in two ways."""
+    labels = table.reindex(columns=["label"], fill_value="")["label"]
+    marks = labels[labels.str.casefold().isin(MISSING_MARKS)]
+    return _lookalikes(table) + [
+        (row, f"is the label {label!r} a class? Empty it if unlabelled, or rename it")
+        for row, label in zip(marks.index, marks, strict=True)
+    ]
+
+
+def _lookalikes(table: pd.DataFrame) -> list[Problem]:
     """`p1` and `P1`, or `12` and a spreadsheet's `12.0`. One person taken for two would be a leak."""
     problems = []
     for column in {"speaker", "label", "fold"} & set(table.columns):

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from voxtune.arrays import Floats, Mask
-from voxtune.data.metadata import MISSING_MARKS
+from voxtune.data.metadata import MISSING_MARKS, Problem
 from voxtune.data.sheets import column_name
 from voxtune.errors import refuse
 
@@ -30,10 +30,12 @@ class Numbers:
     def __getitem__(self, columns: Mask) -> Numbers:
         return Numbers(self.values[:, columns], self.is_text[:, columns], self.is_ambiguous[:, columns])
 
-    def problems(self, cells: pd.DataFrame, headers: Mapping[str, str], otherwise: str = "") -> list[tuple[int, str]]:
+    def problems(self, cells: pd.DataFrame, headers: Mapping[str, str], otherwise: str = "") -> list[Problem]:
         """The label in `cells` of each bad cell's row, and what is wrong with it."""
-        problems = []
-        for row, column in np.argwhere(self.is_text | self.is_ambiguous)[:_MOST_PROBLEMS].tolist():
+        problems, bad = [], np.argwhere(self.is_text | self.is_ambiguous)
+        if len(bad) > _MOST_PROBLEMS:  # then the first of each row
+            bad = bad[np.unique(bad[:, 0], return_index=True)[1]]
+        for row, column in bad.tolist():
             cell = f"column {headers[cells.columns[column]]!r} holds {str(cells.iat[row, column])[:40]!r}"
             fault = (
                 f"which is no finite number; mend or empty the cell{otherwise}"

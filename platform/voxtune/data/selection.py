@@ -1,18 +1,37 @@
-"""Which rows of a manifest or table a dataset scores, and which only join the pool."""
+"""Which rows of a manifest or table a dataset scores, which only join the pool, and which are left out as bad."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from voxtune.arrays import Mask
-from voxtune.data.metadata import KNOWN, one_spelling
+from voxtune.data.filters import Filter, matches
+from voxtune.data.metadata import KNOWN, Problem, one_spelling
+from voxtune.data.places import Place
 from voxtune.data.sheets import column_name, tidied
-from voxtune.errors import InputError, some, suggest
+from voxtune.errors import InputError, refuse, suggest
 
-Filter = Mapping[str, Sequence[str]]
+_SCORED, _ALIKE, _OTHER, UNUSED = range(4)  # the second are the unlabelled rows that match `labelled`
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a dataset asks of its file."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    sheet: str | None = None
+    labelled: Filter = field(default_factory=dict)
+    unlabelled: Filter | None = field(default_factory=dict)
+    label_map: Mapping[str, str] = field(default_factory=dict)
+    skip_bad: bool = False
+
+
+@dataclass(frozen=True)
+class SkippedRow:
+    row: int
+    label: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -23,51 +42,54 @@ class Selection:
     classes: tuple[str, ...]
 
 
-def select(
-    path: Path,
-    table: pd.DataFrame,
-    labelled: Filter,
-    unlabelled: Filter | None,
-    label_map: Mapping[str, str],
-    order: str,
-) -> Selection:
+def roles_of(path: Place, table: pd.DataFrame, wanted: Wanted) -> pd.DataFrame:
+    """Each row's `role`, and its `label` if it is scored."""
+    selected = matches(table, wanted.labelled, f"{path}: `labelled`")
+    is_extra = selected & bool(wanted.labelled)
+    if wanted.unlabelled is not None:
+        is_extra |= matches(table, wanted.unlabelled, f"{path}: `unlabelled`")
+    labels = renamed(table["label"], wanted.label_map, f"{path}: `label_map`")
+    role = np.select([selected & (labels != "").to_numpy(), is_extra & selected, is_extra], range(UNUSED), UNUSED)
+    return pd.DataFrame({"role": role, "label": labels.where(role == _SCORED, "")})
+
+
+def skipped_rows(
+    path: Place, roles: pd.DataFrame, faults: Sequence[Problem], doubts: Sequence[Problem], skip_bad: bool
+) -> list[SkippedRow]:
+    """Refuse all that is wrong at once, or leave out the rows with faults. A doubt takes the user's decision."""
+    reasons = dict(reversed(faults))
+    labels = roles["label"]
+    lost = sorted(set(labels) - set(labels.drop(index=list(reasons))) - {""})
+    may_skip = skip_bad and not lost
+    lines = [f"{path} row {row}: {problem}" for row, problem in sorted([*doubts, *([] if may_skip else faults)])]
+    if faults and not may_skip:
+        refuse(
+            lines,
+            f"Every row of the class {lost[0]!r} is bad, so they cannot be left out."
+            if lost
+            else f"To leave out the bad rows ({len(reasons)}), give --skip-bad, or `skip_bad: true` in the dataset.",
+        )
+    refuse(lines)
+    return [SkippedRow(row, labels[row], reasons[row]) for row in sorted(reasons)]
+
+
+def select(path: Place, table: pd.DataFrame, roles: pd.DataFrame, order: str) -> Selection:
     """Each part is sorted by the column `order`, so that the order of the file's rows changes no result."""
-    selected = _matches(table, labelled, f"{path}: `labelled`")
-    is_extra = selected & bool(labelled)
-    if unlabelled is not None:
-        is_extra |= _matches(table, unlabelled, f"{path}: `unlabelled`")
-    table = table.assign(label=_mapped(table["label"], label_map, f"{path}: `label_map`"))
-    is_scored = selected & (table["label"] != "").to_numpy()
-    is_extra &= ~is_scored
-    classes = tuple(sorted(set(table["label"][is_scored])))
+    rows = table[[name for name in KNOWN if name in table]].assign(label=roles["label"])
+    role = roles["role"][table.index]
+    parts = [rows[role == own].sort_values(order, kind="stable") for own in (_SCORED, _ALIKE, _OTHER)]
+    classes = tuple(sorted(set(parts[0]["label"])))
     if len(classes) < 2:
         raise InputError(
             f"{path}: a study needs two classes or more, and the scored rows have "
             f"{'only ' + repr(classes[0]) if classes else 'no label'}; check the labels and `labelled`"
         )
-    known = [name for name in KNOWN if name in table]
-    parts = [table[is_scored], *(table[is_extra & alike].assign(label="") for alike in (selected, ~selected))]
-    rows = pd.concat([part[known].sort_values(order, kind="stable") for part in parts]).reset_index(names="row")
-    return Selection(rows, len(parts[0]), len(parts[0]) + len(parts[1]), classes)
+    return Selection(pd.concat(parts).reset_index(names="row"), len(parts[0]), len(parts[0]) + len(parts[1]), classes)
 
 
-def _mapped(labels: pd.Series[str], label_map: Mapping[str, str], where: str) -> pd.Series[str]:
+def renamed(labels: pd.Series[str], label_map: Mapping[str, str], where: str) -> pd.Series[str]:
     known = set(labels) - {""}
     if absent := [old for old in label_map if column_name(old) not in map(column_name, known)]:
         raise InputError(f"{where} names the label {absent[0]!r}, which no row has; {suggest(absent[0], known)}")
     new = {column_name(old): tidied(label) for old, label in label_map.items()}
     return one_spelling(labels.map({label: new.get(column_name(label), label) for label in set(labels)}))
-
-
-def _matches(table: pd.DataFrame, wanted: Filter, where: str) -> Mask:
-    selected = np.ones(len(table), bool)
-    for header, values in wanted.items():
-        if column_name(header) not in table:
-            raise InputError(f"{where} names the unknown column {header!r}; {suggest(header, table.columns)}")
-        cells = table[column_name(header)]
-        folded = cells.str.casefold()
-        if absent := [value for value in values if not (folded == value.casefold()).any()]:
-            hint = suggest(absent[0], set(cells))
-            raise InputError(f"{where} wants {header} {some(absent)}, which no row has; {hint}")
-        selected &= folded.isin([value.casefold() for value in values]).to_numpy()
-    return selected

@@ -8,16 +8,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-import python_calamine
 from pyarrow import parquet
 
+from voxtune import limits
+from voxtune.data import workbooks
+from voxtune.data.places import Place, local, reading
 from voxtune.errors import InputError, refuse, some, suggest
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
+OTHER_WORKBOOKS = (".xls", ".xlsm", ".xlsb", ".ods", ".numbers", ".sav")
 _HEADER_WITHIN_ROWS = 20
 Row = tuple[int, list[str]]  # its number in the file, and its cells
 
@@ -42,12 +44,21 @@ def column_name(header: str) -> str:
     return tidied(header).casefold()
 
 
-def read_sheet(path: Path, key: str, sheet: str | None = None) -> Sheet:
+def read_sheet(path: Place, key: str, sheet: str | None = None) -> Sheet:
     """The header is the first row that has the column `key`. In a workbook that tells the sheet too."""
-    return _opened(path, key, sheet)()
+    if len(found := _opened(path, key, sheet)) > 1:
+        raise InputError(
+            f"{path} has a {key!r} column on the sheets {some(list(found))}; name one in the study: `sheet: NAME`"
+        )
+    return next(iter(found.values()))()
 
 
-def has_column(path: Path, key: str) -> bool:
+def read_sheets(path: Place, key: str, sheet: str | None = None) -> dict[str, Sheet]:
+    """By name, each sheet that has the column `key`. A file that is no workbook has one, without a name."""
+    return {name: read() for name, read in _opened(path, key, sheet).items()}
+
+
+def has_column(path: Place, key: str) -> bool:
     try:
         _opened(path, key, None)
     except NoSuchColumnError:
@@ -55,12 +66,12 @@ def has_column(path: Path, key: str) -> bool:
     return True
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Place, most_bytes: int = limits.SHEET_BYTES) -> str:
     with _reading(path):
-        return path.read_text(encoding="utf-8-sig")
+        return local(path, most_bytes).read_text(encoding="utf-8-sig")
 
 
-def split_rows(path: Path, lines: Iterable[str], delimiter: str, skipped: int = 0) -> Iterator[Row]:
+def split_rows(path: Place, lines: Iterable[str], delimiter: str, skipped: int = 0) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for row in reader:
@@ -69,27 +80,28 @@ def split_rows(path: Path, lines: Iterable[str], delimiter: str, skipped: int = 
         raise InputError(f"{path} row {skipped + reader.line_num}: {error}; check its quotes") from error
 
 
-def _opened(path: Path, key: str, sheet: str | None) -> Callable[[], Sheet]:
-    """Find the header, and give what reads the rest."""
+def _opened(path: Place, key: str, sheet: str | None) -> dict[str, Callable[[], Sheet]]:
+    """Find each sheet's header, and give what reads the rest."""
     suffix = path.suffix.lower()
+    if suffix in OTHER_WORKBOOKS:
+        raise InputError(f"{path} is in a format that voxtune does not read; save it as .xlsx or .csv")
     if sheet is not None and suffix != ".xlsx":
         raise InputError(f"{path} is no workbook (.xlsx), so it has no sheets; remove `sheet`")
     if suffix == ".parquet":
-        return partial(_from_parquet, path, _parquet_table(path, key))
+        return {"": partial(_from_parquet, path, _parquet_table(path, key))}
     if suffix == ".xlsx":
-        return partial(_from_rows, path, _workbook_rows(path, key, sheet))
-    return partial(_from_rows, path, *_text_rows(path, key))
+        return {name: partial(_from_rows, path, rows) for name, rows in _workbook_rows(path, key, sheet).items()}
+    return {"": partial(_from_rows, path, *_text_rows(path, key))}
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _reading(path: Place) -> Iterator[None]:
     try:
-        yield
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text (byte {error.start}); save it as UTF-8") from error
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from error
-    except (python_calamine.CalamineError, pa.ArrowException) as error:
+        with reading(path):
+            yield
+    except (*workbooks.FAILURES, pa.ArrowException) as error:
+        if isinstance(error, UnicodeDecodeError) and path.suffix.lower() not in (".xlsx", ".parquet"):
+            raise InputError(f"{path} is not UTF-8 text (byte {error.start}); save it as UTF-8") from error
         raise InputError(f"{path} cannot be read as {path.suffix} ({error}); save it again") from error
 
 
@@ -97,54 +109,39 @@ def _has(cells: Iterable[str], key: str) -> bool:
     return column_name(key) in [column_name(cell.strip().strip('"')) for cell in cells]
 
 
-def _lacking(path: Path, key: str, tops: Iterable[list[str]]) -> NoSuchColumnError:
+def _lacking(path: Place, key: str, tops: Iterable[list[str]]) -> NoSuchColumnError:
     widest = max(([cell for cell in row if cell] for row in tops), key=len, default=[])
     return NoSuchColumnError(f"{path} has no {key!r} column (it has {some([c[:40] for c in widest], 8) or 'none'}).")
 
 
-def _text_rows(path: Path, key: str) -> tuple[Iterator[Row], str]:
-    lines = read_text(path).split("\n")
+def _text_rows(path: Place, key: str) -> tuple[Iterator[Row], str]:
+    text = read_text(path)
+    limits.check_shape(path, text.count("\n"), 1)
+    lines = text.split("\n")
     tops = [(start, mark) for start in range(min(len(lines), _HEADER_WITHIN_ROWS)) for mark in ",;\t|"]
     for start, delimiter in tops:
+        limits.check_shape(path, 1, width := lines[start].count(delimiter) + 1)
         if _has(lines[start].split(delimiter), key):
+            limits.check_shape(path, len(lines) - lines.count(""), width)
             return split_rows(path, (f"{line}\n" for line in lines[start:]), delimiter, start), delimiter
     raise _lacking(path, key, (lines[0].strip().split(mark) for start, mark in tops if start == 0))
 
 
-def _workbook_rows(path: Path, key: str, wanted: str | None) -> Iterator[Row]:
-    with _reading(path), path.open("rb") as file:
-        book = python_calamine.load_workbook(file)
-        names = [name for name in book.sheet_names if wanted is None or column_name(name) == column_name(wanted)]
+def _workbook_rows(path: Place, key: str, wanted: str | None) -> dict[str, Iterator[Row]]:
+    with _reading(path):
+        readers = workbooks.sheets_in(local(path, limits.SHEET_BYTES), path)
+        names = [name for name in readers if wanted is None or column_name(name) == column_name(wanted)]
         if wanted is not None and not names:
-            raise InputError(f"{path} has no sheet {wanted!r}; {suggest(wanted, book.sheet_names)}")
-        sheets = {name: _unmerged(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names}
-    tops = {name: [list(map(_as_text, row)) for row in rows[:_HEADER_WITHIN_ROWS]] for name, rows in sheets.items()}
+            raise InputError(f"{path} has no sheet {wanted!r}; {suggest(wanted, readers)}")
+        sheets = {name: readers[name]() for name in names}
+    tops = {name: list(workbooks.as_text(rows[:_HEADER_WITHIN_ROWS])) for name, rows in sheets.items()}
     starts = {name: own[0] for name, top in tops.items() if (own := [n for n, r in enumerate(top) if _has(r, key)])}
     if not starts:
         raise _lacking(path, key, (row for top in tops.values() for row in top))
-    if len(starts) > 1:
-        raise InputError(
-            f"{path} has a {key!r} column on the sheets {some(list(starts))}; name one in the study: `sheet: NAME`"
-        )
-    ((name, start),) = starts.items()
-    return ((number, list(map(_as_text, row))) for number, row in islice(enumerate(sheets[name], 1), start, None))
+    return {name: islice(enumerate(workbooks.as_text(sheets[name]), 1), start, None) for name, start in starts.items()}
 
 
-def _unmerged(sheet: python_calamine.CalamineSheet) -> Sequence[Sequence[object]]:
-    """A label that is merged down a speaker's rows belongs to each, though only the first holds it."""
-    rows = sheet.to_python(skip_empty_area=False)
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges:
-        for row in rows[top + 1 : bottom + 1]:
-            row[column : column + 1] = rows[top][column : column + 1]
-    return rows
-
-
-def _as_text(cell: object) -> str:
-    """A workbook holds every number as a float, and shows 7.0 as 7."""
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
-
-
-def _from_rows(path: Path, rows: Iterator[Row], delimiter: str = "") -> Sheet:
+def _from_rows(path: Place, rows: Iterator[Row], delimiter: str = "") -> Sheet:
     _, header = next(rows)
     width = max(place for place, cell in enumerate(["", *header]) if cell)
     numbers, cells, too_long, short = [], [], [], []
@@ -162,15 +159,18 @@ def _from_rows(path: Path, rows: Iterator[Row], delimiter: str = "") -> Sheet:
     return replace(sheet, delimiter=delimiter, short_rows=short)
 
 
-def _parquet_table(path: Path, key: str) -> pa.Table:
-    with _reading(path), path.open("rb") as file:
-        table = parquet.ParquetFile(file).read()
+def _parquet_table(path: Place, key: str) -> pa.Table:
+    with _reading(path), local(path, limits.SHEET_BYTES).open("rb") as file:
+        opened = parquet.ParquetFile(file)
+        limits.check_shape(path, opened.metadata.num_rows, opened.metadata.num_columns)
+        table = opened.read()
+        table.validate(full=True)
     if not _has(table.column_names, key):
         raise _lacking(path, key, [table.column_names])
     return table
 
 
-def _from_parquet(path: Path, table: pa.Table) -> Sheet:
+def _from_parquet(path: Place, table: pa.Table) -> Sheet:
     columns = [pd.Series(_as_strings(column), dtype="str").fillna("").str.strip().array for column in table.columns]
     return _sheet(path, table.column_names, columns, list(range(1, len(table) + 1)))
 
@@ -183,7 +183,7 @@ def _as_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
         return pa.chunked_array([pa.repeat(str(column.type), len(column))])
 
 
-def _sheet(path: Path, header: list[str], columns: list[pd.api.extensions.ExtensionArray], rows: list[int]) -> Sheet:
+def _sheet(path: Place, header: list[str], columns: list[pd.api.extensions.ExtensionArray], rows: list[int]) -> Sheet:
     names = [column_name(cell) for cell in header]
     if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InputError(f"{path} has two columns named {repeated[0]!r}; rename one")

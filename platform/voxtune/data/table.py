@@ -1,7 +1,6 @@
 """A table of features as a corpus. Each row stands for a recording."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,8 +8,9 @@ import pandas as pd
 from voxtune.arrays import Floats
 from voxtune.data.corpus import Corpus, TableFeatures
 from voxtune.data.feature_columns import choose_features
-from voxtune.data.metadata import KNOWN, check_rows, read_described
-from voxtune.data.selection import Filter, select
+from voxtune.data.metadata import KNOWN, Problem, doubts_in, nameless, read_described
+from voxtune.data.places import Place
+from voxtune.data.selection import Wanted, roles_of, select, skipped_rows
 from voxtune.data.sheets import column_name
 from voxtune.errors import InputError
 from voxtune.hashing import digest
@@ -19,25 +19,18 @@ _VALUES_OF_A_COPY = 4
 _SUMMARY = r"((grand |sub)?totals?|sum|mean|average|avg|median|sd|std|stdev|min|max)[.:]?"
 
 
-def load_table(
-    path: Path,
-    *,
-    columns: Mapping[str, str],
-    labelled: Filter,
-    unlabelled: Filter | None,
-    ignore: Sequence[str] = (),
-    keep: Sequence[str] = (),
-    sheet: str | None = None,
-    label_map: Mapping[str, str] = {},
-) -> Corpus:
+def load_table(path: Place, wanted: Wanted, ignore: Sequence[str] = (), keep: Sequence[str] = ()) -> Corpus:
     """Read a table, choose its feature columns and select its rows."""
-    read = read_described(path, ("speaker", "label"), columns, sheet)
-    metadata = {*KNOWN, "start", "end", *map(column_name, columns.values())}
-    filtered = set(map(column_name, [*labelled, *(unlabelled or {})]))
+    read = read_described(path, ("speaker", "label"), wanted.columns, wanted.sheet)
+    metadata = {*KNOWN, *map(column_name, wanted.columns.values())}
+    filtered = set(map(column_name, [*wanted.labelled, *(wanted.unlabelled or {})]))
     table, features = read.cells, choose_features(path, read, metadata, filtered, ignore, keep)
-    problems = features.numbers.problems(features.cells, read.headers, ", or list the column under `ignore`")
-    problems += [(row, "it has fewer cells than the header, so some may have shifted") for row in read.short_rows]
-    check_rows(path, table, problems + _summary_rows(table))
+    faults = features.numbers.problems(features.cells, read.headers, ", or list the column under `ignore`")
+    faults += [(row, "it has fewer cells than the header, so some may have shifted") for row in read.short_rows]
+    roles = roles_of(path, table, wanted)
+    skipped = skipped_rows(
+        path, roles, faults + nameless(table), doubts_in(table) + _summary_rows(table), wanted.skip_bad
+    )
     if features.cells.empty:
         raise InputError(
             f"{path} has no column of numbers to use as features, and a manifest of recordings needs a 'path' "
@@ -46,23 +39,33 @@ def load_table(
     values, names = features.numbers.values, [read.headers[name] for name in features.cells.columns]
     order = np.lexsort([pd.factorize(table["label"], sort=True)[0], *values.T[::-1]])
     is_blank = np.isnan(values).all(axis=1) & (table["label"] == "").to_numpy()  # it would only skew the pool
-    chosen = select(path, table.iloc[order[~is_blank[order]]], labelled, unlabelled, label_map, order="speaker")
+    is_used = ~is_blank & ~table.index.isin([own.row for own in skipped])
+    chosen = select(path, table.iloc[order[is_used[order]]], roles, order="speaker")
     rows = pd.Index(chosen.rows["row"])
     places, rest, hashes = (
         table.index.get_indexer(rows),
-        table.index.difference(rows),
+        table.index[table["speaker"] != ""].difference(rows),
         _hashes(values, table["speaker"]),
     )
-    recordings = chosen.rows.drop(columns="path", errors="ignore")
+    recordings = chosen.rows.drop(columns=["path", "start", "end"], errors="ignore")
     recordings = recordings.assign(item=places.astype(str), content_hash=hashes.to_numpy()[places], seconds=0.0)
     left_out = list(zip(table["speaker"][rest], hashes[rest], strict=True))
     own = TableFeatures(names, values[places], features.left_out)
     return Corpus(
-        path, recordings, chosen.n_scored, chosen.n_alike, chosen.classes, 0, left_out, own, others=features.descriptive
+        path,
+        recordings,
+        chosen.n_scored,
+        chosen.n_alike,
+        chosen.classes,
+        0,
+        left_out,
+        own,
+        others=features.descriptive,
+        skipped=skipped,
     )
 
 
-def _summary_rows(table: pd.DataFrame) -> list[tuple[int, str]]:
+def _summary_rows(table: pd.DataFrame) -> list[Problem]:
     """In the pool, a row of totals would bring every test speaker's values into training."""
     speakers = table["speaker"][table["speaker"].str.fullmatch(_SUMMARY, case=False) & (table["label"] == "")]
     rows = zip(speakers.index, speakers, strict=True)

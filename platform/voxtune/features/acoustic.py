@@ -1,6 +1,7 @@
 """Per-recording statistics of the spectrum and of the voice's periodicity."""
 
 import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,8 @@ from scipy import fft
 
 from voxtune.arrays import Array, Floats
 from voxtune.data.waveform import Waveform
-from voxtune.features.representation import FromAudio, frames_of, hann
+from voxtune.features.frames import hann, magnitudes
+from voxtune.features.representation import FromAudio
 from voxtune.features.voicing import LOWEST_PITCH_HZ, cepstral_peak_prominence_db, periodicity
 
 _HIGHEST_RATE_HZ = 16_000
@@ -50,37 +52,44 @@ class AcousticStatistics(FromAudio):
 
 
 def _spectrum(waveform: Waveform) -> list[Floats]:
-    power, level_db, _ = _active_spectra(waveform, _SPECTRUM_SECONDS)
-    filters = _mel_filters(waveform.rate_hz, 2 * (power.shape[1] - 1))
-    log_mel = 10 * np.log10(power @ filters.T) - level_db.mean()
+    def bands_db(power: Floats, window: Floats) -> list[Floats]:
+        return [10 * np.log10(power @ _mel_filters(waveform.rate_hz, 2 * (power.shape[1] - 1)).T)]
+
+    level_db, log_mel = _of_active_frames(waveform, _SPECTRUM_SECONDS, bands_db)
+    log_mel -= level_db.mean()
     both = np.hstack([log_mel, fft.dct(log_mel, norm="ortho")[:, 1 : _CEPSTRA + 1]])
     return [both.mean(axis=0), _log(both.std(axis=0)), _log(_steps(both).mean(axis=0))]
 
 
 def _voice(waveform: Waveform) -> list[Floats]:
-    power, level_db, window = _active_spectra(waveform, _VOICE_SECONDS)
-    voice = periodicity(power, window, waveform.rate_hz)
-    voiced = voice.strength >= min(_VOICED_STRENGTH, float(voice.strength.max()))
-    contours = [
-        12 * np.log2(voice.pitch_hz[voiced] / 100),
-        voice.harmonicity_db,
-        cepstral_peak_prominence_db(power, waveform.rate_hz),
-        level_db - level_db.max(),
-    ]
+    def measures(power: Floats, window: Floats) -> list[Floats]:
+        own = periodicity(power, window, waveform.rate_hz)
+        return [own.pitch_hz, own.strength, own.harmonicity_db, cepstral_peak_prominence_db(power, waveform.rate_hz)]
+
+    level_db, pitch_hz, strength, *others = _of_active_frames(waveform, _VOICE_SECONDS, measures)
+    voiced = strength >= min(_VOICED_STRENGTH, float(strength.max()))
+    contours = [12 * np.log2(pitch_hz[voiced] / 100), *others, level_db - level_db.max()]
     return [*map(_summary, contours), voiced.mean(keepdims=True)]
 
 
-def _active_spectra(waveform: Waveform, seconds: float) -> tuple[Floats, Floats, Floats]:
-    """The loud frames' power spectra (frames, bins) and levels (frames,), and the window."""
+def _of_active_frames(
+    waveform: Waveform, seconds: float, measure: Callable[[Floats, Floats], Sequence[Floats]]
+) -> list[Floats]:
+    """The loud frames' levels, and what `measure` finds in their (frames, bins) power spectra, given the window."""
     window = hann(round(seconds * waveform.rate_hz))
-    frames = frames_of(waveform.samples, len(window), round(_HOP_SECONDS * waveform.rate_hz))
     # A third of a window of padding keeps the longest pitch lag clear of the FFT's wrap-around.
     n_fft = 2 * fft.next_fast_len(2 * len(window) // 3 + 2, real=True)
-    power = np.abs(fft.rfft(frames * window, n_fft)) ** 2
-    power = np.maximum(power / max(power.max(), 1e-30), 10 ** (-_FLOOR_DB / 10))
-    level_db = 10 * np.log10(power.sum(axis=1))
-    active = level_db >= level_db.max() - _ACTIVE_WITHIN_DB
-    return power[active], level_db[active], window
+    spectra = magnitudes(waveform.samples, window, round(_HOP_SECONDS * waveform.rate_hz), n_fft)
+    powers = (block**2 for block in spectra())
+    peak, loudest = np.max([(power.max(), power.sum(axis=1).max()) for power in powers], axis=0).clip(1e-30)
+    least_db = 10 * np.log10(loudest / peak) - _ACTIVE_WITHIN_DB if peak > 2e-30 else -np.inf
+    parts = []
+    for block in spectra():
+        power = np.maximum(block**2 / peak, 10 ** (-_FLOOR_DB / 10))
+        level_db = 10 * np.log10(power.sum(axis=1))
+        if (active := level_db >= least_db).any():
+            parts.append([level_db[active], *measure(power[active], window)])
+    return list(map(np.concatenate, zip(*parts, strict=True)))
 
 
 @functools.cache

@@ -1,17 +1,18 @@
 """Computing a corpus's features once, into the cache."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from voxtune.arrays import Array, Ints
-from voxtune.data import audio
+from voxtune.data.audio.description import Clip
 from voxtune.data.cache import Cache
 from voxtune.data.corpus import Corpus
-from voxtune.errors import InputError, VoxtuneError
+from voxtune.data.recordings import THREADS
+from voxtune.data.waveform import Waveform
 from voxtune.features.columns import encoded
 from voxtune.features.encoder import Encoder
 from voxtune.features.hub import identity_of, weights_of
@@ -20,7 +21,7 @@ from voxtune.features.table import Edited, FeatureTable
 from voxtune.features.views import Edits, Views, code_behind, columns_of, edits_of, encoders_in, joined, views_in
 from voxtune.features.workers import Batch, Workers
 from voxtune.hashing import digest
-from voxtune.progress import Progress
+from voxtune.progress import QUIET, Progress
 from voxtune.protocol.units import SegmentGrid
 
 _BATCH_SECONDS = 30.0
@@ -32,7 +33,7 @@ _EDITED_PER_TASK, _MOST_EDITED = 40, 80
 class Extraction:
     cache: Cache
     workers: Workers = field(default_factory=Workers)
-    progress: Progress = field(default_factory=lambda: Progress(shown=False))
+    progress: Progress = QUIET
 
     def table(
         self,
@@ -82,7 +83,8 @@ class Extraction:
             seconds = _GPU_BATCH_SECONDS if on_gpu else _BATCH_SECONDS / (5 if edits else 1)
             title = f"Extracting {type(view).__name__}{' of edited copies' * bool(edits)}"
             with self.progress.step(title, len(missing), "recordings") as step:
-                for extracted in self.workers.run(_batches(corpus, missing, batch, seconds), on_gpu):
+                decoded = _decoded(corpus, missing, partial(_rates, view, edits, corpus.band_rate_hz), seconds)
+                for extracted in self.workers.run(map(batch, decoded), on_gpu):
                     for key, array in extracted.items():
                         self.cache.put(key, {"features": array})
                     found |= extracted
@@ -104,22 +106,25 @@ def _to_edit(corpus: Corpus) -> Ints:
     return np.sort(np.random.default_rng(0).permutation(rows)[:count])
 
 
-def _batches(
-    corpus: Corpus, missing: dict[str, int], batch: Callable[[dict[str, bytes]], Batch], most_seconds: float
-) -> Iterator[Batch]:
-    files: Sequence[tuple[str, str, float]] = corpus.recordings[["file", "file_hash", "seconds"]].to_numpy().tolist()
-    contents, total_seconds = {}, 0.0
-    for key, row in missing.items():
-        file, file_hash, seconds = files[row]
-        try:
-            contents[key] = audio.read_bytes(Path(file))
-        except InputError as error:
-            raise InputError(f"{file} {error}") from error
-        if digest(contents[key]) != file_hash:
-            raise VoxtuneError(f"{file} changed while the study was running; run it again")
-        total_seconds += seconds
+def _decoded(
+    corpus: Corpus, missing: dict[str, int], rates_for: Callable[[int], Sequence[int]], most_seconds: float
+) -> Iterator[dict[str, Waveform]]:
+    """In batches, by cache key. `rates_for` gives the rates through which audio of some rate passes."""
+    rows = corpus.recordings.iloc[list(missing.values())]
+    batches: list[dict[str, tuple[Clip, int]]] = []
+    total_seconds = most_seconds
+    for key, clip, rate_hz, seconds in zip(missing, rows["clip"], rows["rate_hz"], rows["seconds"], strict=True):
         if total_seconds >= most_seconds:
-            yield batch(contents)
-            contents, total_seconds = {}, 0.0
-    if contents:
-        yield batch(contents)
+            batches.append({})
+            total_seconds = 0.0
+        batches[-1][key] = clip, rate_hz
+        total_seconds += seconds
+    with ThreadPoolExecutor(THREADS) as threads:
+        for batch in batches:
+            waveforms = threads.map(lambda own: own[0].waveform(rates_for(own[1])), batch.values())
+            yield dict(zip(batch, waveforms, strict=True))
+
+
+def _rates(view: Representation, edits: Edits | None, band_rate_hz: int, rate_hz: int) -> Sequence[int]:
+    """Edits come before the limit to the band, which must hold for what they add."""
+    return view.rates_hz(rate_hz if edits else band_rate_hz)

@@ -1,7 +1,6 @@
 """Finding an encoder's files, in a folder or on the Hugging Face hub, and reading its weights once."""
 
 import functools
-import hashlib
 import re
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -12,7 +11,7 @@ from voxtune.data.cache import Cache
 from voxtune.errors import InputError, VoxtuneError
 from voxtune.features.encoder import Encoder
 from voxtune.features.views import code_behind
-from voxtune.hashing import digest
+from voxtune.hashing import digest, file_digest
 
 _CONFIG = "config.json"
 # In the order in which transformers prefers them. Many speech models are published only in the second form.
@@ -89,5 +88,4 @@ def _files_in(folder: Path) -> list[Path]:
 
 @functools.cache
 def _content_hash(path: Path, modified_ns: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_digest(path)

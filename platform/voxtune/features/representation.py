@@ -5,9 +5,6 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-
 from voxtune.arrays import Array, Floats
 from voxtune.data.waveform import Waveform
 from voxtune.protocol.units import SegmentGrid
@@ -29,6 +26,10 @@ class Representation:
     def highest_rate_hz(self) -> float:
         """The rate to which it brings faster audio. What lies above that bandwidth, it never hears."""
         return math.inf
+
+    def rates_hz(self, band_rate_hz: int) -> tuple[int, int]:
+        """Those through which a recording passes before it is handed over."""
+        return band_rate_hz, round(min(band_rate_hz, self.highest_rate_hz))
 
     @property
     def column_names(self) -> tuple[str, ...]:
@@ -88,12 +89,3 @@ class FromColumns(Representation, ABC):
     @abstractmethod
     def encode(self, rows: pd.DataFrame) -> Floats:
         """(len(rows), width) from cells of text. An error names a row by its index."""
-
-
-def frames_of(samples: Floats, length: int, hop: int) -> Floats:
-    """(frames, length) views of the samples. Audio shorter than one frame is padded with silence."""
-    return sliding_window_view(np.pad(samples, (0, max(0, length - len(samples)))), length)[::hop]
-
-
-def hann(length: int) -> Floats:
-    return np.hanning(length + 1)[:-1].astype(np.float32)

@@ -1,5 +1,6 @@
 """The thesis's front end (Trinh 2021, section 4.2), a wide-band spectrogram, and its mel and cepstral forms."""
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import ClassVar
@@ -9,7 +10,8 @@ from scipy import fft
 
 from voxtune.arrays import Array, Floats
 from voxtune.data.waveform import Waveform
-from voxtune.features.representation import Segmented, frames_of, hann
+from voxtune.features.frames import hann, magnitudes
+from voxtune.features.representation import Segmented
 
 LEVELS = 255
 _SCALES = ("linear", "mel", "mfcc")
@@ -55,17 +57,22 @@ class Spectrogram(Segmented):
         return self.rate_hz
 
     def extract(self, waveform: Waveform) -> Array:
-        samples = np.pad(waveform.resampled(self.rate_hz).samples, self.window // 2)
-        spectra = np.abs(fft.rfft(frames_of(samples, self.window, self.hop) * hann(self.window)))
-        magnitude = spectra[:, : self.window // 2] if self.scale == "linear" else self._in_bands(spectra)
-        decibels = 20 * np.log10(np.maximum(magnitude / max(magnitude.max(), 1e-30), 10 ** (-self.RANGE_DB / 20)))
-        levels = 1 + decibels / self.RANGE_DB
-        return np.asarray(np.rint(LEVELS * (_cepstra(levels) if self.scale == "mfcc" else levels)), np.uint8)
+        samples = waveform.resampled(self.rate_hz).samples
+        spectra = magnitudes(samples, hann(self.window), self.hop, self.window, margin=self.window // 2)
+        peak = max(1e-30, *(float(self._in_bins(block).max()) for block in spectra()))
+        # A list of blocks and their join would hold a long recording's bytes twice.
+        content = bytearray()
+        for block in map(self._in_bins, spectra()):
+            levels = 1 + 20 * np.log10(np.maximum(block / peak, 10 ** (-self.RANGE_DB / 20))) / self.RANGE_DB
+            content += (
+                np.rint(LEVELS * (_cepstra(levels) if self.scale == "mfcc" else levels)).astype(np.uint8).tobytes()
+            )
+        return np.frombuffer(content, np.uint8).reshape(-1, block.shape[1])
 
-    def _in_bands(self, spectra: Floats) -> Floats:
-        from librosa.filters import mel  # slow to import, and absent from a bare GPU host
-
-        return np.asarray(np.sqrt(spectra**2 @ mel(sr=self.rate_hz, n_fft=self.window, n_mels=self.bands).T))
+    def _in_bins(self, spectra: Floats) -> Floats:
+        if self.scale == "linear":
+            return spectra[:, : self.window // 2]
+        return np.asarray(np.sqrt(spectra**2 @ _mel_filters(self.rate_hz, self.window, self.bands).T))
 
     @property
     def _most_bands(self) -> int:
@@ -73,6 +80,13 @@ class Spectrogram(Segmented):
         khz = self.rate_hz / 2000
         top_mel = 15 * khz if khz < 1 else 15 + 27 * math.log(khz, 6.4)
         return math.ceil(2 * top_mel * 1000 / 15 / (self.rate_hz / self.window)) - 2
+
+
+@functools.cache
+def _mel_filters(rate_hz: int, n_fft: int, bands: int) -> Floats:
+    from librosa.filters import mel  # slow to import, and absent from a bare GPU host
+
+    return mel(sr=rate_hz, n_fft=n_fft, n_mels=bands)
 
 
 def _cepstra(levels: Floats) -> Floats:

@@ -90,6 +90,7 @@ def modules_of(representation: Representation) -> list[str]:
 
 def code_behind(representation: Representation) -> Code:
     modules = modules_of(representation)
-    decoding = [] if isinstance(representation, FromColumns) else ["voxtune.data.audio", "voxtune.data.waveform"]
+    # Decoding is not among it, since a recording is known by the samples that were decoded.
+    resampling = [] if isinstance(representation, FromColumns) else ["voxtune.data.waveform"]
     packages = {"voxtune.features" if name.startswith("voxtune.") else name.partition(".")[0] for name in modules}
-    return code_of(*modules, "voxtune.features.table", *decoding, within=tuple(sorted(packages)))
+    return code_of(*modules, "voxtune.features.table", *resampling, within=tuple(sorted(packages)))

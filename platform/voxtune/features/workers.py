@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from voxtune.arrays import Array, Arrays
-from voxtune.data import audio
+from voxtune.data.waveform import Waveform
 from voxtune.features.encoder import Encoder, Extract
 from voxtune.features.representation import FromAudio, Representation
 from voxtune.features.views import Edits
@@ -31,7 +31,7 @@ class Here[T]:
 
 @dataclass(frozen=True)
 class Batch:
-    """Files' bytes, so that a worker needs no access to the driver's disk."""
+    """Decoded audio, so that a worker needs no access to the files, and an excerpt travels without its file."""
 
     view: Representation
     recipe: str
@@ -39,19 +39,18 @@ class Batch:
     on_gpu: bool
     edits: Edits | None
     band_rate_hz: int
-    contents: dict[str, bytes]  # by cache key
+    contents: dict[str, Waveform]  # by cache key
 
     def __call__(self) -> dict[str, Array]:
-        """(rows, width) for each file; with `edits`, (copies, rows, width)."""
+        """(rows, width) for each recording; with `edits`, (copies, rows, width)."""
         extract = self._extractor()
 
-        def of_file(content: bytes) -> Array:
-            waveform = audio.decode(content)
+        def of_recording(waveform: Waveform) -> Array:
             if self.edits is None:
-                return extract(waveform.resampled(self.band_rate_hz))
+                return extract(waveform)
             return np.stack([extract(copy.resampled(self.band_rate_hz)) for copy in self.edits.copies(waveform)])
 
-        return {key: of_file(content) for key, content in self.contents.items()}
+        return {key: of_recording(waveform) for key, waveform in self.contents.items()}
 
     def _extractor(self) -> Extract:
         if isinstance(self.view, FromAudio):

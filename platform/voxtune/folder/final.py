@@ -1,8 +1,9 @@
 """A final model in use: it classifies new recordings exactly as the study's test recordings were."""
 
+import functools
 import threading
 from collections.abc import Sequence
-from functools import partial
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,13 @@ import pandas as pd
 from safetensors.numpy import load_file
 
 from voxtune.arrays import Array, Floats, Ints
-from voxtune.data import audio
+from voxtune.data.audio.files import AudioFile, opened_bytes
+from voxtune.data.audio.signal import Signal
+from voxtune.data.audio.sound import NO_SOUND, Cut, Hearing, Span, heard
 from voxtune.data.corpus import sessions_of
+from voxtune.data.excerpts import item_of, spans_in
+from voxtune.data.s3 import S3Path
 from voxtune.data.sheets import column_name, tidied
-from voxtune.data.waveform import Waveform
 from voxtune.errors import InputError, refuse
 from voxtune.features.columns import TableColumns
 from voxtune.features.encoder import Encoder, Extract
@@ -22,10 +26,8 @@ from voxtune.features.table import FeatureTable
 from voxtune.features.views import columns_of, joined, views_in
 from voxtune.folder.models import ModelCard, classifier_of, encoder_file, method_and_features
 from voxtune.method import handing
-from voxtune.progress import Progress
+from voxtune.progress import QUIET, Progress
 from voxtune.protocol.units import WHOLE, SegmentGrid, Units
-
-_QUIET = Progress(shown=False)
 
 
 class FinalModel:
@@ -41,10 +43,11 @@ class FinalModel:
         self._views = [(view, _extractor(view, encoder_file(data, place))) for place, view in enumerate(views)]
         self._lock = threading.Lock()  # a server calls from several threads, which no method is asked to bear
 
-    def predict(self, rows: pd.DataFrame, any_rate: bool = False, progress: Progress = _QUIET) -> pd.DataFrame:
+    def predict(self, rows: pd.DataFrame, any_rate: bool = False, progress: Progress = QUIET) -> pd.DataFrame:
         """`predicted` and `p_<class>` for each row: a `path`, a file's bytes as `audio`, or the method's columns.
 
-        With `any_rate`, audio that lacks part of the model's bandwidth is classified all the same.
+        `start` and `end` select an excerpt. With `any_rate`, audio that lacks part of the model's bandwidth is
+        classified all the same.
         """
         if not len(rows):
             raise InputError("there are no rows to classify")
@@ -83,42 +86,44 @@ class FinalModel:
             raise InputError("this model takes audio: give either a `path` column, or files' bytes as `audio`")
         files = rows["path" if "path" in rows else "audio"].tolist()
         names = list(map(str, files)) if "path" in rows else [f"the audio of row {row}" for row in rows.index]
-        hear, problems = partial(self._heard, any_rate=any_rate), []
-        for name, file in zip(names, files, strict=True):  # decoding costs little, and classifying may take hours
+        spans, faults = spans_in(rows)
+        refuse([f"row {row}: {fault}" for row, fault in faults])
+        cuts, problems = [], []
+        for name, file, span in zip(names, files, spans, strict=True):  # this costs little, and classifying may not
             try:
-                hear(file)
+                cuts.append(self._cut(file, span, any_rate))
             except InputError as error:
-                problems.append(f"{name} {error}")
+                problems.append(f"{item_of(name, span)} {error}")
         refuse(problems)
         probabilities = np.empty((len(rows), len(self.card.classes)))
         with progress.step("Classifying", len(rows), "recordings") as step:
             for own in pd.Series(sessions).groupby(sessions).indices.values():
-                features, seconds = zip(*(self._extract(hear(files[row])) for row in own), strict=True)
+                features, seconds = zip(*(self._extract(files[row], cuts[row]) for row in own), strict=True)
                 probabilities[own] = self._classify(features, seconds, sessions[own])
                 step.advance(len(own))
         return probabilities
 
-    def _heard(self, file: object, any_rate: bool) -> Waveform:
-        if not isinstance(file, bytes | str | Path):
-            raise InputError("is neither a path nor a file's bytes")
-        try:
-            waveform = audio.decode(file if isinstance(file, bytes) else Path(file).read_bytes())
-        except (OSError, ValueError) as error:
-            raise InputError(f"cannot be read ({getattr(error, 'strerror', error)})") from error
+    def _cut(self, file: object, span: Span, any_rate: bool) -> Cut:
+        with _opened(file) as signal:
+            sound, rate_hz = heard(signal, span, Hearing(self.card.channel, self.card.trim_silence)), signal.rate_hz
+        if not sound.power:
+            raise InputError(NO_SOUND)
         needed_hz = min(self.card.band_rate_hz, max(view.highest_rate_hz for view, _ in self._views))
-        if waveform.rate_hz < needed_hz and not any_rate:
+        if rate_hz < needed_hz and not any_rate:
             raise InputError(
-                f"is sampled at {waveform.rate_hz} Hz; the model needs {needed_hz} or more, and would "
-                f"take the empty band for the voice. Train with `sample_rate: {waveform.rate_hz}` in the dataset, "
+                f"is sampled at {rate_hz} Hz; the model needs {needed_hz} or more, and would "
+                f"take the empty band for the voice. Train with `sample_rate: {rate_hz}` in the dataset, "
                 "or insist with --any-rate."
             )
-        return waveform
+        return sound.cut
 
-    def _extract(self, waveform: Waveform) -> tuple[Array, float]:
+    def _extract(self, file: object, cut: Cut) -> tuple[Array, float]:
         """Its features, and its seconds."""
-        limited = waveform.resampled(self.card.band_rate_hz)
-        features = joined([columns_of(view, extract(limited)) for view, extract in self._views])
-        return features, len(waveform.samples) / waveform.rate_hz
+        with _opened(file) as signal:
+            waveform = functools.lru_cache(maxsize=1)(functools.partial(cut.waveform, signal))
+            band_hz = self.card.band_rate_hz
+            columns = [columns_of(view, extract(waveform(view.rates_hz(band_hz)))) for view, extract in self._views]
+            return joined(columns), (cut.last - cut.first) / signal.rate_hz
 
     def _classify(self, features: Sequence[Array], seconds: Sequence[float], sessions: Ints) -> Floats:
         table = FeatureTable.of(self.features, features, np.array(seconds), SegmentGrid(**self.card.grid))
@@ -127,6 +132,15 @@ class FinalModel:
         samples = handing.as_unlabelled(table, units, self.per_session).inputs()
         probabilities = handing.predict(self._classifier, samples, len(self.card.classes))
         return handing.per_recording(samples.recording, probabilities)[1]
+
+
+def _opened(file: object) -> AbstractContextManager[Signal]:
+    """Text is a path on this machine, so that a served model's clients cannot use its credentials for S3."""
+    if isinstance(file, bytes):
+        return opened_bytes(file)
+    if not isinstance(file, str | Path | S3Path) or "\0" in str(file):
+        raise InputError("is neither a path nor a file's bytes")
+    return AudioFile.at(Path(file) if isinstance(file, str) else file).opened()
 
 
 def _extractor(view: Representation, weights: Path) -> Extract:

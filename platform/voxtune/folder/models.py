@@ -46,6 +46,8 @@ class ModelCard:
     per_session: bool = False
     positive: str | None = None
     columns: dict[str, str] = field(default_factory=dict)  # the study's names for its file's headers
+    channel: int | None = None
+    trim_silence: bool = False  # a card without it is of a model that learnt from whole recordings
     format: int = FORMAT
 
     @classmethod

@@ -55,5 +55,5 @@ def update_cards(plan: Plan, folder: Folder) -> None:
 
 def _described(card: ModelCard, cell: Cell) -> ModelCard:
     dataset = cell.draw.dataset
-    columns = dataset.given.columns
-    return replace(card, note=note_of(dataset), positive=dataset.positive, columns=columns)
+    hearing = asdict(dataset.study.hearing_of(dataset.source))
+    return replace(card, note=note_of(dataset), positive=dataset.positive, columns=dataset.given.columns, **hearing)

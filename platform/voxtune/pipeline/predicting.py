@@ -8,6 +8,7 @@ import pandas as pd
 from safetensors import SafetensorError
 
 from voxtune.data.inputs import read_inputs
+from voxtune.data.places import Place
 from voxtune.errors import InputError, some
 from voxtune.features.columns import TableColumns
 from voxtune.folder.final import FinalModel
@@ -29,7 +30,7 @@ def open_model(model: str, tracking_uri: str | None) -> FinalModel:
 
 def predict(
     model: FinalModel,
-    inputs: Sequence[Path] | pd.DataFrame,
+    inputs: Sequence[Place] | pd.DataFrame,
     by: str | None,
     prevalence: float | Mapping[str, float] | None,
     any_rate: bool,

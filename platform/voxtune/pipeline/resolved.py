@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 
 from voxtune import __version__
+from voxtune.data.places import Place
 from voxtune.hashing import digest
 from voxtune.pipeline.baseline import no_audio_method
 from voxtune.results.saved import note_on
@@ -29,6 +30,8 @@ def study_text(plan: Plan, root: Path) -> str:
         given = content["datasets"][dataset.source]
         given[dataset.given.kind] = str(_seen_from(root, dataset.corpus.path))
         given.setdefault("unlabelled", "none")
+        if dataset.corpus.table is None:
+            given["trim_silence"] = plan.study.hearing_of(dataset.source).trim_silence
         if dataset.positive is not None:
             given["positive"] = dataset.positive
     libraries = {name: version for cell in plan.cells for name, version in libraries_of(cell).items()}
@@ -63,12 +66,16 @@ def _facts(plan: Plan, dataset: PlannedDataset) -> dict[str, object]:
         facts["split"] = dataset.study.protocol.split
     if dataset.source != dataset.name:
         return facts | {"control_of": dataset.source, "shuffle": dataset.shuffle}
+    if corpus.skipped:
+        facts["skipped_rows"] = len(corpus.skipped)
     if corpus.table is not None:
         return facts | {"feature_columns": corpus.table.names, "columns_left_out": corpus.table.left_out}
     return facts | {"lowest_rate_hz": corpus.lowest_rate_hz, "bandwidth_hz": corpus.band_rate_hz / 2}
 
 
-def _seen_from(root: Path, path: Path) -> Path:
+def _seen_from(root: Path, path: Place) -> Place:
     """Relative if it lies in the folder and so moves with it; otherwise absolute."""
+    if not isinstance(path, Path):
+        return path
     root, path = root.resolve(), path.parent.resolve() / path.name
     return path.relative_to(root) if path.is_relative_to(root) else path

@@ -54,8 +54,15 @@ def _recordings(dataset: PlannedDataset) -> pd.DataFrame:
         sex=rows["sex"].map(sex_of),
         age=ages_of(rows["age"]),
         tested=True if corpus.tested is None else corpus.tested[: corpus.n_scored],
-        content=corpus.scored["content_hash"],
+        content=_contents(corpus.scored),
     )
+
+
+def _contents(rows: pd.DataFrame) -> pd.Series[str]:
+    """By which `compare` knows a recording in two runs, though they hear another channel or keep its silence."""
+    if "source_hash" not in rows:
+        return rows["content_hash"]
+    return rows["source_hash"] + rows["item"].str.extract(r"(#[0-9.e+-]+-[0-9.e+-]*)$")[0].fillna("")
 
 
 def _split(draw: Draw) -> pd.DataFrame:

@@ -8,14 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from voxtune.audit.findings import Audit
-from voxtune.data.cache import Cache
+from voxtune.data.pruning import user_cache
 from voxtune.errors import InputError, VoxtuneError
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.pipeline.describe import describe
 from voxtune.pipeline.orders import tracking_orders
 from voxtune.pipeline.preparation import prepare_folder
-from voxtune.progress import Progress
+from voxtune.progress import QUIET, Progress
 from voxtune.results.saved import Results
 from voxtune.study.corpora import audited_corpora
 from voxtune.study.plan import make_plan
@@ -39,18 +39,18 @@ class Options:
         return Folder((self.out or Path("runs", study.name)).expanduser())
 
 
-def check_study(study: Study) -> dict[str, Audit]:
+def check_study(study: Study, progress: Progress = QUIET) -> dict[str, Audit]:
     """The audit of each dataset. No method is loaded."""
-    with environment_errors(Options().folder(study)):
-        return audited_corpora(study, Cache.of_user())[1]
+    with environment_errors(Options().folder(study)), user_cache() as cache:
+        return audited_corpora(study, cache, progress)[1]
 
 
-def dry_run(study: Study, options: Options) -> Standing:
+def dry_run(study: Study, options: Options, progress: Progress = QUIET) -> Standing:
     """What a run would do. The output folder is not changed."""
     folder = options.folder(study)
-    with environment_errors(folder):
+    with environment_errors(folder), user_cache() as cache:
         folder.check_writable()
-        plan = make_plan(study, Cache.of_user())
+        plan = make_plan(study, cache, progress)
         if not folder.ledger.exists():
             return take_stock(plan, None)
         with closing(Ledger(folder.ledger)) as ledger:
@@ -61,10 +61,9 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
     if options.workers is not None and options.workers < 1:
         raise InputError(f"workers is {options.workers}; give 1 or more")
     folder, uri = options.folder(study), resolve_uri(options.tracking_uri)
-    with environment_errors(folder):
+    with environment_errors(folder), user_cache() as cache:
         folder.check_writable()
-        cache = Cache.of_user()
-        plan = make_plan(study, cache)
+        plan = make_plan(study, cache, progress)
         orders = tracking_orders(plan, uri)
         with folder.claimed(), closing(Ledger(folder.ledger)) as ledger:
             standing = prepare_folder(

@@ -23,6 +23,8 @@ def _data(analysis: Analysis, dataset: Evaluated) -> Iterator[str]:
             classes += ", counting a speaker in each class that they have recordings of"
         voices = "synthetic speakers" if study["datasets"][facts.source]["synthetic"] else "speakers"
         yield f"The data were {audit.overview.recordings} recordings of {audit.overview.speakers} {voices} ({classes})."
+        if skipped := study["provenance"]["datasets"][facts.source].get("skipped_rows"):
+            yield f"A further {skipped} could not be used, and {'were' if skipped > 1 else 'was'} left out."
     if study["protocol"].get("matched"):
         yield (
             f"Speakers were matched across classes by {' and '.join(dataset.known)}"

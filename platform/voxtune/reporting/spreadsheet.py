@@ -8,4 +8,8 @@ _FORMULA = r"^(?![+-][0-9.]+$)([=+@\t\r-])"
 
 def as_csv(table: pd.DataFrame) -> str:
     headers = pd.Series(table.columns).replace(_FORMULA, r"'\1", regex=True).tolist()
-    return table.replace(_FORMULA, r"'\1", regex=True).to_csv(index=False, header=headers, lineterminator="\n")
+    return as_text(table).to_csv(index=False, header=headers, lineterminator="\n")
+
+
+def as_text(table: pd.DataFrame) -> pd.DataFrame:
+    return table.replace(_FORMULA, r"'\1", regex=True)

@@ -8,15 +8,23 @@ from voxtune.data.cache import Cache
 from voxtune.data.corpus import Corpus
 from voxtune.data.crossing import crossed
 from voxtune.data.manifest import load_manifest
+from voxtune.data.selection import Wanted
 from voxtune.data.table import load_table
-from voxtune.errors import refuse
+from voxtune.errors import InputError, refuse
+from voxtune.progress import Progress
 from voxtune.protocol.cohort import matched
-from voxtune.study.schema import Dataset, Study
+from voxtune.study.schema import Study
 
 
-def audited_corpora(study: Study, cache: Cache) -> tuple[dict[str, Corpus], dict[str, Audit]]:
+def audited_corpora(study: Study, cache: Cache, progress: Progress) -> tuple[dict[str, Corpus], dict[str, Audit]]:
     """By dataset. That of a cross-corpus test holds both sides, and its audit is of the tested one."""
-    corpora = {name: _load(given, cache) for name, given in study.datasets.items()}
+    corpora, problems = {}, []
+    for name in study.datasets:
+        try:
+            corpora[name] = _load(study, name, cache, progress)
+        except InputError as error:
+            problems.append(str(error))
+    refuse(list(dict.fromkeys(problems)))
     if study.protocol.matched:
         corpora = {name: matched(corpus, study.protocol.folds != "given") for name, corpus in corpora.items()}
     audits = {
@@ -35,11 +43,10 @@ def refuse_faults(study: Study, audits: Mapping[str, Audit]) -> None:
     refuse(list(dict.fromkeys(f"{path}: {finding.message}" for path, finding in found if finding.stops_run)))
 
 
-def _load(given: Dataset, cache: Cache) -> Corpus:
-    rows = given.model_dump(include={"columns", "labelled", "unlabelled", "sheet"})
-    rows["label_map"] = given.label_map or {}
-    if given.train_on is not None:
-        rows["unlabelled"] = None  # a test corpus gives nothing to the pool
+def _load(study: Study, name: str, cache: Cache, progress: Progress) -> Corpus:
+    given = study.datasets[name]
+    unlabelled = given.unlabelled if given.train_on is None else None  # a test corpus gives nothing to the pool
+    wanted = Wanted(given.columns, given.sheet, given.labelled, unlabelled, given.label_map or {}, given.skip_bad)
     if given.table is None:
-        return load_manifest(given.path, sample_rate_hz=given.sample_rate, cache=cache, **rows)
-    return load_table(given.path, ignore=given.ignore or (), keep=given.keep or (), **rows)
+        return load_manifest(given.path, wanted, study.hearing_of(name), given.sample_rate, cache, progress)
+    return load_table(given.path, wanted, given.ignore or (), given.keep or ())

@@ -67,7 +67,7 @@ def libraries_of(cell: Cell) -> dict[str, str]:
 def row_digests(dataset: PlannedDataset) -> dict[str, str]:
     """By item, so that a changed recording can be named."""
     rows = dataset.corpus.recordings.drop(
-        columns=["row", "file", "file_hash", "level_db", "clipped_share"], errors="ignore"
+        columns=["row", "clip", "source_hash", "start", "end", "level_db", "clipped_share"], errors="ignore"
     )
     return {item: digest(cells) for item, cells in zip(rows["item"], rows.to_numpy().tolist(), strict=True)}
 

@@ -2,48 +2,35 @@
 
 import os
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from voxtune.data.sheets import SUFFIXES, has_column, read_text
+from voxtune.data.places import absolute, typed
+from voxtune.data.sheets import OTHER_WORKBOOKS, SUFFIXES, has_column
 from voxtune.errors import InputError, some, suggest
 from voxtune.method.discovery import split_file
 from voxtune.protocol.settings import AUTO
 from voxtune.study.schema import SECTIONS, MethodEntry, Study
+from voxtune.study.yaml_text import check_size, read_yaml
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
-_KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
 
 
-class _TextLoader(yaml.SafeLoader):
-    """Leaves scalars as text for the schema to convert. YAML would read `007` as 7 and `no` as false."""
-
-    yaml_implicit_resolvers = {
-        first: [resolver for resolver in resolvers if resolver[0] in _KEPT_TAGS]
-        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        # A key with nothing after it, as when its lines are commented out, takes its default.
-        return {key: value for key, value in super().construct_mapping(node, deep).items() if value is not None}
-
-
-def load_study(source: Source, manifest: str | os.PathLike[str] | None = None, methods: Sequence[str] = ()) -> Study:
+def load_study(
+    source: Source, manifest: str | os.PathLike[str] | None = None, methods: Sequence[str] = (), skip_bad: bool = False
+) -> Study:
     """Check a study, and make its paths absolute. `manifest` replaces that of its only dataset.
 
     `methods` are run in place of the study's. Each is the name of one of those, or any other method.
     """
     study = _read(source)
+    if skip_bad:
+        datasets = {name: given.model_copy(update={"skip_bad": True}) for name, given in study.datasets.items()}
+        study = study.model_copy(update={"datasets": datasets})
     if methods:
         own = {entry.name: entry.model_dump() for entry in study.methods or []}
         chosen = [own.get(name, name) for name in ([methods] if isinstance(methods, str) else methods)]
@@ -55,37 +42,28 @@ def load_study(source: Source, manifest: str | os.PathLike[str] | None = None, m
     ((name, dataset),) = study.datasets.items()
     if dataset.table is not None:
         raise InputError("the study is of a table, which a manifest cannot replace; set `table` in it")
-    return study.model_copy(update={"datasets": {name: dataset.at(Path(manifest).expanduser().absolute())}})
+    return study.model_copy(update={"datasets": {name: dataset.at(absolute(typed(manifest)))}})
 
 
 def _read(source: Source) -> Study:
     if isinstance(source, Mapping):
+        check_size(source, "the study")
         return _validate({"name": "study", **source}, Path(), "the study")
-    path = Path(source).expanduser()
+    path = typed(source)
     if path.suffix.lower() in (".yaml", ".yml"):
-        return _validate({"name": _name_from(path.stem), **_read_yaml(path)}, path.parent, str(path))
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path} is neither a study (.yaml) nor a manifest or table ({', '.join(SUFFIXES)})")
-    name = _name_from(path.absolute().parent.name if path.stem.lower() in ("manifest", "table") else path.stem)
-    kind = "manifest" if has_column(path, "path") else "table"
-    return _validate({"name": name, "datasets": {name: {kind: path}}, "protocol": {"budgets": AUTO}}, Path(), str(path))
+        if not isinstance(path, Path):
+            raise InputError(f"{path}: a study file must be on this machine; its manifests and tables may be on S3")
+        return _validate({"name": name_from(path.stem), **read_yaml(path)}, path.parent, str(path))
+    if path.suffix.lower() not in SUFFIXES + OTHER_WORKBOOKS:
+        advice = "; to list a folder's recordings, use `voxtune import folder`" * (not path.suffix)
+        raise InputError(f"{path} is neither a study (.yaml) nor a manifest or table ({', '.join(SUFFIXES)}){advice}")
+    name = name_from(absolute(path).parent.name if path.stem.lower() in ("manifest", "table") else path.stem)
+    dataset = {"manifest" if has_column(path, "path") else "table": str(path)}
+    return _validate({"name": name, "datasets": {name: dataset}, "protocol": {"budgets": AUTO}}, Path(), str(path))
 
 
-def _name_from(stem: str) -> str:
+def name_from(stem: str) -> str:
     return re.sub(r"\W+", "-", stem)[:80].strip("-") or "study"
-
-
-def _read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        content = yaml.load(read_text(path), _TextLoader)
-    except yaml.MarkedYAMLError as error:
-        line = f" line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: {error.problem}; fix the YAML there") from error
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise InputError(f"{path} is not YAML: {error}") from error
-    if not isinstance(content, dict):
-        raise InputError(f"{path} holds no study; the least is `datasets: {{NAME: {{manifest: FILE}}}}`")
-    return content
 
 
 def _validate(given: dict[str, Any], base: Path, where: str) -> Study:
@@ -93,7 +71,7 @@ def _validate(given: dict[str, Any], base: Path, where: str) -> Study:
         study = Study.model_validate(given)
     except ValidationError as error:
         raise InputError(some([f"{where}: {_explain(e)}" for e in error.errors()], 20, "\n")) from error
-    datasets = {name: given.at((base / given.path.expanduser()).absolute()) for name, given in study.datasets.items()}
+    datasets = {name: own.at(absolute(typed(getattr(own, own.kind), base))) for name, own in study.datasets.items()}
     methods = study.methods and [_with_paths(entry, base) for entry in study.methods]
     return study.model_copy(update={"datasets": datasets, "methods": methods})
 
@@ -102,7 +80,7 @@ def _with_paths(entry: MethodEntry, base: Path) -> MethodEntry:
     def of_file(reference: Any) -> Any:
         if isinstance(reference, list):
             return list(map(of_file, reference))
-        return str((base / Path(reference).expanduser()).absolute()) if split_file(reference or "")[0] else reference
+        return str(absolute(typed(reference, base))) if split_file(reference or "")[0] else reference
 
     def of_model(model: Any) -> Any:
         if isinstance(model, dict):  # a choice
@@ -119,7 +97,7 @@ def _with_paths(entry: MethodEntry, base: Path) -> MethodEntry:
 def _located(weights: str, base: Path) -> str:
     """An absolute path, unless it reads as a hub's `owner/model` and no folder here has the owner's name."""
     is_on_hub = re.fullmatch(r"\w[\w.-]*/[\w.-]+", weights) and not (base / weights).parent.exists()
-    return weights if is_on_hub else str((base / Path(weights).expanduser()).absolute())
+    return weights if is_on_hub else str(absolute(typed(weights, base)))
 
 
 def _explain(error: ErrorDetails) -> str:

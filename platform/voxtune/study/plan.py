@@ -1,15 +1,18 @@
 """From a study to its cells, with a reason for everything that is left out."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from voxtune import limits
 from voxtune.audit.findings import Audit
 from voxtune.data.cache import Cache
 from voxtune.data.corpus import Corpus
 from voxtune.errors import InputError, suggest
 from voxtune.features.columns import TABLE
 from voxtune.features.representation import FromColumns, Segmented
+from voxtune.progress import QUIET, Progress
 from voxtune.protocol.budgets import fitting_budgets
 from voxtune.protocol.settings import ALL, AUTO
 from voxtune.protocol.splits import FINAL
@@ -42,15 +45,16 @@ class Plan:
     skipped: list[Skipped]
 
 
-def make_plan(study: Study, cache: Cache) -> Plan:
+def make_plan(study: Study, cache: Cache, progress: Progress = QUIET) -> Plan:
     """Read and check all the data, and list the cells. Nothing is trained or written, except to the cache."""
     methods = configure_methods(study)
     if (baseline := study.report.baseline) not in [None, *(names := [configured.name for configured in methods])]:
         raise InputError(
             f"`report.baseline` is {baseline!r}, which is no method of the study; {suggest(str(baseline), names)}"
         )
-    corpora, audits = audited_corpora(study, cache)
+    corpora, audits = audited_corpora(study, cache, progress)
     refuse_faults(study, audits)
+    _check_size(study, corpora, len(methods))
     datasets = [dataset for name, corpus in corpora.items() for dataset in with_controls(name, study, corpus)]
     plan, largest = Plan(study, datasets, methods, audits, [], []), ""
     for dataset in datasets:
@@ -63,6 +67,19 @@ def make_plan(study: Study, cache: Cache) -> Plan:
     if all(cell.id.is_final for cell in plan.cells):
         raise InputError("\n".join(["nothing is left to run; change the budgets or methods.", *map(str, plan.skipped)]))
     return plan
+
+
+def _check_size(study: Study, corpora: Mapping[str, Corpus], n_methods: int) -> None:
+    """Before any fold is cut. It counts the cells that would be skipped too."""
+    protocol, n_cells = study.protocol, 0
+    for corpus in corpora.values():
+        by_word = {"loso": corpus.scored["speaker"].nunique(), "given": corpus.scored.filter(["fold"]).nunique().sum()}
+        n_folds = 1 if corpus.tested is not None else int(by_word.get(str(protocol.folds), protocol.folds or 1))
+        budgets = [*fitting_budgets(corpus.n_scored, 2), ALL] if protocol.budgets == AUTO else protocol.budgets
+        n_cells += min(n_folds, corpus.n_scored) * protocol.repeats * (len(budgets) + protocol.permutations)
+    n_cells *= n_methods * (2 if protocol.split == "both" else 1)
+    advice = f"it asks for {n_cells:,}, so lower its folds, repeats, budgets, permutations or methods"
+    limits.check("the study", n_cells, limits.PLAN_CELLS, "cells", advice)
 
 
 def _capacity(dataset: PlannedDataset) -> int:

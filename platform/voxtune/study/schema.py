@@ -1,13 +1,25 @@
 """The study file's keys and defaults."""
 
+import os
 import re
 import unicodedata
-from pathlib import Path
+from collections import Counter
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    field_validator,
+    model_validator,
+)
 
+from voxtune.data.audio.sound import Hearing
+from voxtune.data.filters import Condition
 from voxtune.data.metadata import KNOWN
+from voxtune.data.places import Place, place_of
 from voxtune.errors import suggest
 from voxtune.method.discovery import short_name
 from voxtune.protocol.settings import Protocol, Reporting, Section, as_list
@@ -21,22 +33,25 @@ def _check_name(given: str) -> str:
 
 
 def _check_distinct(names: list[str], what: str) -> None:
-    folded = [name.casefold() for name in names]  # macOS would put them in one folder
-    if repeated := [name for name in names if folded.count(name.casefold()) > 1]:
+    counts = Counter(name.casefold() for name in names)  # macOS would put them in one folder
+    if repeated := [name for name in names if counts[name.casefold()] > 1]:
         raise ValueError(f"two {what} are named {repeated[0]!r}; give one another `name`")
 
 
 Name = Annotated[str, AfterValidator(_check_name)]
 Values = Annotated[tuple[str, ...], BeforeValidator(as_list)]
+Address = Annotated[str, BeforeValidator(lambda given: os.fspath(given) if isinstance(given, os.PathLike) else given)]
+Filtering = Annotated[Condition, PlainValidator(Condition.read), PlainSerializer(lambda own: own.written())]
+_SIDES = {"left": 1, "right": 2}
 
 
 class Dataset(Section):
-    manifest: Path | None = None
-    table: Path | None = None
+    manifest: Address | None = None
+    table: Address | None = None
     sheet: str | None = None
     positive: str | None = None
-    labelled: dict[str, Values] = Field(default_factory=dict)
-    unlabelled: dict[str, Values] | None = Field(default_factory=dict)
+    labelled: dict[str, Filtering] = Field(default_factory=dict)
+    unlabelled: dict[str, Filtering] | None = Field(default_factory=dict)
     columns: dict[str, str] = Field(default_factory=dict)
     ignore: Values | None = None
     keep: Values | None = None
@@ -44,6 +59,9 @@ class Dataset(Section):
     train_on: Name | None = None
     distinct_speakers: bool | None = None
     sample_rate: Annotated[int, Field(ge=2000)] | None = None
+    channel: Annotated[int, Field(ge=1)] | None = None
+    trim_silence: bool | None = None
+    skip_bad: bool = False
     synthetic: bool = False
 
     @property
@@ -51,17 +69,17 @@ class Dataset(Section):
         return "manifest" if self.table is None else "table"
 
     @property
-    def path(self) -> Path:
-        return Path(getattr(self, self.kind))
+    def path(self) -> Place:
+        return place_of(getattr(self, self.kind))
 
-    def at(self, path: Path) -> Self:
-        return self.model_copy(update={self.kind: path})
+    def at(self, path: Place) -> Self:
+        return self.model_copy(update={self.kind: str(path)})
 
     @model_validator(mode="after")
     def _of_one_kind(self) -> Self:
         if (self.manifest is None) == (self.table is None):
             raise ValueError("give either a `manifest` of recordings or a `table` of features")
-        for key in ["ignore", "keep"] if self.table is None else ["sample_rate"]:
+        for key in ["ignore", "keep"] if self.table is None else ["sample_rate", "channel", "trim_silence"]:
             if getattr(self, key) is not None:
                 raise ValueError(f"`{key}` has no effect on a {self.kind}; remove it")
         if self.unlabelled and self.train_on is not None:
@@ -74,6 +92,11 @@ class Dataset(Section):
     @classmethod
     def _read_none(cls, value: object) -> object:
         return None if value == "none" else value
+
+    @field_validator("channel", mode="before")
+    @classmethod
+    def _read_side(cls, value: object) -> object:
+        return _SIDES.get(str(value).casefold(), value)
 
     @field_validator("columns")
     @classmethod
@@ -132,6 +155,12 @@ class Study(Section):
     report: Reporting = Reporting()
     tracking: Tracking = Tracking()
     provenance: dict[str, Any] = Field(default_factory=dict)  # written by a run, and ignored when read
+
+    def hearing_of(self, name: str) -> Hearing:
+        """Unless it says otherwise, a test corpus is trimmed like the one that trains for it."""
+        own = self.datasets[name]
+        trims = self.datasets[own.train_on or name].trim_silence if own.trim_silence is None else own.trim_silence
+        return Hearing(own.channel, trims is not False)
 
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:

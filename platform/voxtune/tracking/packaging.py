@@ -47,6 +47,7 @@ def _signature(card: ModelCard) -> ModelSignature:
     inputs = [ColSpec(_ANY, name) for name in card.reads]
     if not inputs:
         inputs = [ColSpec("string", "path", required=False), ColSpec("binary", "audio", required=False)]
+        inputs += [ColSpec(_ANY, name, required=False) for name in ("start", "end")]
     if card.per_session:
         inputs += [ColSpec(_ANY, "speaker"), ColSpec(_ANY, "session", required=False)]
     outputs = [ColSpec("string", "predicted"), *(ColSpec("double", f"p_{name}") for name in card.classes)]

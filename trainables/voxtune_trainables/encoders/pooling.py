@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 
 from voxtune.method import Array, Arrays, Waveform
 from voxtune_trainables.encoders.building import built
@@ -26,16 +27,23 @@ class Pooler:
     def __call__(self, waveform: Waveform) -> Array:
         """(layers, 2 * width): the means, then the logarithms of the deviations."""
         samples = waveform.resampled(RATE_HZ).padded().samples
-        samples = (samples / max(samples.std(dtype=np.float64), 1e-30)).astype(np.float32)
+        parts = np.array_split(samples, math.ceil(len(samples) / (_LONGEST_SECONDS * RATE_HZ)))
+        moments = [[moment(part, dtype=np.float64) for part in parts] for moment in (np.mean, np.var)]
+        deviation = np.sqrt(_pooled(moments[0], moments[1], list(map(len, parts)))[1]).clip(1e-30)
         counts, means, variances = [], [], []
         # A card's convolutions would otherwise round to TF32, and its vectors differ from a CPU's.
         with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-            for part in np.array_split(samples, math.ceil(len(samples) / (_LONGEST_SECONDS * RATE_HZ))):
-                states = self._layers(torch.from_numpy(part).to(self._device))
+            for part in parts:
+                states = self._layers(torch.from_numpy((part / deviation).astype(np.float32)).to(self._device))
                 mean = states.mean(dim=1, keepdim=True)
                 counts.append(states.shape[1])
                 means.append(mean[:, 0].cpu().numpy())
                 variances.append((states - mean).square_().mean(dim=1).cpu().numpy())
-        overall = np.average(means, axis=0, weights=counts)
-        variance = np.average(np.add(variances, (means - overall) ** 2), axis=0, weights=counts)
+        overall, variance = _pooled(means, variances, counts)
         return np.hstack([overall, np.log(np.sqrt(variance) + _LEAST_DEVIATION)], dtype=np.float32)
+
+
+def _pooled(means: ArrayLike, variances: ArrayLike, counts: list[int]) -> tuple[Array, Array]:
+    """The whole's mean and variance, from its parts'."""
+    overall = np.average(np.asarray(means), axis=0, weights=counts)
+    return overall, np.average(np.add(variances, (means - overall) ** 2), axis=0, weights=counts)

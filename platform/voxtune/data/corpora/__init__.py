@@ -1,1 +1,1 @@
-"""Importers of public corpora, one a file."""
+"""Importers of public corpora, one a file, and of any folder."""

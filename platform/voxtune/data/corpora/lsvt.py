@@ -3,11 +3,10 @@
 The workbook has the features, the label and the subject on three sheets, row by row.
 """
 
-from pathlib import Path
-
 import pandas as pd
 
 from voxtune.data.corpora.imported import Imported, decoded, features_of, numbered, published_file, unpublished
+from voxtune.data.places import Place
 from voxtune.data.sheets import Sheet, column_name, read_sheet
 from voxtune.errors import InputError
 
@@ -16,7 +15,7 @@ _LABEL = "Binary class 1=acceptable, 2=unacceptable"
 _SUBJECT, _AGE, _SEX = "Subject_index", "Age", "Gender, 0->Male, 1->Female"
 
 
-def read(source: Path) -> Imported:
+def read(source: Place) -> Imported:
     path = published_file(source, "LSVT_voice_rehabilitation.xlsx")
     if path.suffix.lower() != ".xlsx":
         raise InputError(f"{path} is not the published workbook (.xlsx), which alone says whose each row is")
@@ -40,7 +39,7 @@ def read(source: Path) -> Imported:
     return Imported(table, "unacceptable", "Tsanas 2014, doi:10.24432/C52S4Z", notes)
 
 
-def _column(path: Path, sheet: Sheet, header: str) -> pd.Series[str]:
+def _column(path: Place, sheet: Sheet, header: str) -> pd.Series[str]:
     if column_name(header) not in sheet.cells:
         raise InputError(f"{path} lacks the column {header!r}; give the workbook as published")
     return sheet.cells[column_name(header)]

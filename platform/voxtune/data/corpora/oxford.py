@@ -4,11 +4,11 @@ The subject is inside `name`, as in phon_R01_S07_3, and the label `status` stand
 """
 
 import re
-from pathlib import Path
 
 import pandas as pd
 
 from voxtune.data.corpora.imported import Imported, decoded, features_of, published_file, unpublished
+from voxtune.data.places import Place
 from voxtune.data.sheets import column_name, read_sheet
 from voxtune.errors import InputError, refuse
 
@@ -19,7 +19,7 @@ _FEATURES = [
 ]
 
 
-def read(source: Path) -> Imported:
+def read(source: Place) -> Imported:
     path = published_file(source, "parkinsons.data")
     sheet = read_sheet(path, "name")
     cells, headers = sheet.cells, {column_name(header): header for header in _FEATURES}

@@ -3,11 +3,10 @@
 `train_data.txt` has no header. Its columns are the subject, the features, the UPDRS and the class.
 """
 
-from pathlib import Path
-
 import pandas as pd
 
 from voxtune.data.corpora.imported import Imported, decoded, features_of, numbered, published_file
+from voxtune.data.places import Place
 from voxtune.data.sheets import read_text, split_rows
 from voxtune.errors import InputError
 
@@ -23,7 +22,7 @@ _TASKS = ["a", "o", "u", *["number"] * 10, *["sentence"] * 4, *["word"] * 9]  # 
 _TEST_FILE = "test_data.txt has only patients, other tasks, and subject numbers that start again at 1"
 
 
-def read(source: Path) -> Imported:
+def read(source: Place) -> Imported:
     path = published_file(source, "train_data.txt")
     text = read_text(path)
     split = split_rows(path, text.splitlines(), max(";\t,", key=text.count))

@@ -1,0 +1,37 @@
+"""The short-time spectra of a recording of any length."""
+
+import functools
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from voxtune.arrays import Floats
+
+_BLOCK_VALUES = 2**22
+
+
+def hann(length: int) -> Floats:
+    return np.hanning(length + 1)[:-1].astype(np.float32)
+
+
+def magnitudes(
+    samples: Floats, window: Floats, hop: int, n_fft: int, margin: int = 0
+) -> Callable[[], Iterator[Floats]]:
+    """What gives blocks of (frames, bins), as often as it is called. Only a long recording's are computed anew.
+
+    The samples get `margin` of silence at each end, and more if they are shorter than a frame.
+    """
+    n_frames = 1 + max(0, len(samples) + 2 * margin - len(window)) // hop
+    per_block = max(1, _BLOCK_VALUES // n_fft)
+
+    @functools.lru_cache(maxsize=1)
+    def block(first_frame: int) -> Floats:
+        start = first_frame * hop - margin
+        length = (min(per_block, n_frames - first_frame) - 1) * hop + len(window)
+        own, before = samples[max(0, start) : start + length], max(0, -start)
+        frames = sliding_window_view(np.pad(own, (before, length - before - len(own))), len(window))[::hop]
+        return np.abs(fft.rfft(frames * window, n_fft))
+
+    return lambda: map(block, range(0, n_frames, per_block))
