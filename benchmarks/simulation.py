@@ -69,7 +69,11 @@ def predictions(path: Path, further: pd.DataFrame, entry: str, seed: int) -> tup
     (dataset,), method = with_controls("d", study, corpus), load_method(name)
     names, units, params = [f"{view}{column}" for column in range(WIDTH)], dataset.splits.units, defaults(method.space)
     values = np.vstack([corpus.table.values[:, list(map(corpus.table.names.index, names))], further[names]])
-    table = Here(FeatureTable.of(TableColumns(tuple(names)), values[:, None], np.zeros(0), study.protocol.grid))
+    table = Here(
+        FeatureTable.of(
+            TableColumns(tuple(names)), enumerate(values[:, None]), np.zeros(len(values)), study.protocol.grid
+        )
+    )
     places = len(units) + np.arange(len(further))
     others = Units(places, np.full(len(places), WHOLE), *[places] * 4)
     parts, on_others = [], {}

@@ -28,7 +28,7 @@ def test_it_is_torchaudios_spectrogram_in_decibels_below_the_peak():
 def test_segments_are_half_overlapping_slices_and_a_short_recording_is_padded():
     seconds = np.array([0.5, 0.05])
     long, short = (Spectrogram().extract(Waveform(noise(length), RATE_HZ)) for length in seconds)
-    table = FeatureTable.of(Spectrogram(), [long, short], seconds, THESIS_GRID)
+    table = FeatureTable.of(Spectrogram(), enumerate([long, short]), seconds, THESIS_GRID)
     both = np.arange(2)
     samples = as_unlabelled(table, Units(both, np.full(2, WHOLE), both, both, both, both))
     expected = [long[start : start + 96] for start in range(0, len(long) - 95, 48)]

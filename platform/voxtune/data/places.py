@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import stat
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -60,8 +61,8 @@ def located(places: Sequence[Place]) -> list[Place | None]:
 def local(place: Place, most_bytes: int) -> Path:
     """A file that this process can open. An object is downloaded, unless its copy in the cache is current."""
     if isinstance(place, Path):
-        _check_size(place.stat().st_size, most_bytes)
-        if not place.is_file():  # a pipe or a device might never end
+        _check_size((status := place.stat()).st_size, most_bytes)
+        if not stat.S_ISREG(status.st_mode):  # a pipe or a device might never end
             raise OSError(errno.EINVAL, "it is a folder" if place.is_dir() else "it is no regular file")
         return place
     found = place if place.listing else located([place])[0]

@@ -2,8 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from voxtune.data import s3
 from voxtune.data.audio.description import AudioInfo, describe
@@ -13,8 +14,22 @@ from voxtune.data.cache import Cache
 from voxtune.data.places import Place, located
 from voxtune.progress import Progress
 
-THREADS = min(16, os.process_cpu_count() or 1)
 _QUICK_FILES = 1000
+_LONG_VALUES = 2**19  # samples, or bytes
+_SAMPLED_FILES = 50
+
+
+def mapped[T, U](function: Callable[[T], U], items: Iterable[T], n_threads: int) -> Iterator[U]:
+    if n_threads == 1:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(n_threads) as threads:
+        yield from threads.map(function, items, buffersize=4 * n_threads)
+
+
+def threads_for(mean_size: float) -> int:
+    """On short recordings, threads mostly wait for each other's Python, and take twice as long as one."""
+    return min(16, os.process_cpu_count() or 1) if mean_size > _LONG_VALUES else 1
 
 
 def describe_all(
@@ -31,9 +46,11 @@ def describe_all(
         return describe(place, [spans[index] for index in by_file[place]], hearing, cache)
 
     is_remote = any(isinstance(place, s3.S3Path) for place in by_file)
-    n_threads, n_shown = s3.THREADS if is_remote else THREADS, len(by_file) * (is_remote or len(by_file) > _QUICK_FILES)
-    with ThreadPoolExecutor(n_threads) as threads, progress.step("Checking audio", n_shown, "files") as step:
-        for indices, own in zip(by_file.values(), threads.map(of_file, by_file, buffersize=4 * n_threads), strict=True):
+    sampled = list(by_file)[:: len(by_file) // _SAMPLED_FILES + 1]
+    sizes = [place.stat().st_size for place in sampled if isinstance(place, Path)]
+    n_threads = s3.THREADS if is_remote else threads_for(sum(sizes) / max(1, len(sizes)))
+    with progress.step("Checking audio", len(by_file) * (is_remote or len(by_file) > _QUICK_FILES), "files") as step:
+        for indices, own in zip(by_file.values(), mapped(of_file, by_file, n_threads), strict=True):
             for index, info in zip(indices, own, strict=True):
                 found[index] = info
             step.advance(1)

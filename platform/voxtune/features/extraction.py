@@ -1,7 +1,7 @@
 """Computing a corpus's features once, into the cache."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 
@@ -11,14 +11,14 @@ from voxtune.arrays import Array, Ints
 from voxtune.data.audio.description import Clip
 from voxtune.data.cache import Cache
 from voxtune.data.corpus import Corpus
-from voxtune.data.recordings import THREADS
+from voxtune.data.recordings import mapped, threads_for
 from voxtune.data.waveform import Waveform
 from voxtune.features.columns import encoded
 from voxtune.features.encoder import Encoder
 from voxtune.features.hub import identity_of, weights_of
 from voxtune.features.representation import FromColumns, Representation, Segmented
 from voxtune.features.table import Edited, FeatureTable
-from voxtune.features.views import Edits, Views, code_behind, columns_of, edits_of, encoders_in, joined, views_in
+from voxtune.features.views import Edits, Views, code_behind, columns_of, encoders_in, joined, views_in
 from voxtune.features.workers import Batch, Workers
 from voxtune.hashing import digest
 from voxtune.progress import QUIET, Progress
@@ -47,49 +47,67 @@ class Extraction:
         seconds = corpus.recordings["seconds"].to_numpy()[:n_recordings]
         if isinstance(representation, FromColumns):
             values = encoded(corpus, n_recordings, representation)
-            return FeatureTable.of(representation, list(values[:, None]), seconds, grid)
+            return FeatureTable.of(representation, enumerate(values[:, None]), seconds, grid)
 
-        def columns(rows: Ints, edits: Edits | None) -> list[tuple[Array, ...]]:
-            by_view = [
-                [columns_of(view, array) for array in self._of_view(corpus, rows, _deepest(view, others), edits)]
-                for view in views_in(representation)
-            ]
-            return list(zip(*by_view, strict=True))
+        def stream(view: Representation, rows: Ints, edits: Edits | None) -> Iterator[tuple[int, Array]]:
+            found = self._of_view(corpus, rows, _deepest(view, others), edits)
+            return ((place, columns_of(view, array)) for places, array in found for place in places)
 
-        plain = columns(np.arange(n_recordings), None)
-        table = FeatureTable.of(representation, list(map(joined, plain)), seconds, grid)
-        table = replace(table, widths=tuple(array.shape[-1] for array in plain[0]))
-        if (edits := edits_of(representation)) is None:
+        def by_view(rows: Ints, edits: Edits | None) -> list[Array]:
+            return [_stacked(stream(view, rows, edits), len(rows)) for view in views_in(representation)]
+
+        rows: Ints = np.arange(n_recordings)
+        if not isinstance(representation, Views):
+            table = FeatureTable.of(representation, stream(representation, rows, None), seconds, grid)
+            return replace(table, widths=table.rows.shape[1:])
+        plain = by_view(rows, None)
+        table = FeatureTable.of(representation, enumerate(map(joined, zip(*plain, strict=True))), seconds, grid)
+        table = replace(table, widths=tuple(array.shape[-1] for array in plain))
+        if representation.edits is None:
             return table
         rows = _to_edit(corpus)
-        return replace(table, edited=Edited(rows, np.stack([joined(own)[:, 0] for own in columns(rows, edits)])))
+        return replace(table, edited=Edited(rows, joined(by_view(rows, representation.edits))[:, :, 0]))
 
-    def _of_view(self, corpus: Corpus, rows: Ints, view: Representation, edits: Edits | None) -> list[Array]:
+    def _of_view(
+        self, corpus: Corpus, rows: Ints, view: Representation, edits: Edits | None
+    ) -> Iterator[tuple[list[int], Array]]:
+        """Each array as it is found or extracted, with the places among `rows` that have it."""
         if isinstance(view, Segmented):  # segments of every length are sliced from the same frames
             view = replace(view, segment_seconds=0.0)
         encoder = view if isinstance(view, Encoder) else None
         recipe = identity_of(encoder) if encoder else digest(repr(view), asdict(code_behind(view)))
-        editing = edits and [repr(edits), asdict(code_behind(Views((), edits)))]
-        hashes = corpus.recordings["content_hash"].iloc[rows]
-        keys = [digest(recipe, editing, corpus.band_rate_hz, content_hash) for content_hash in hashes]
-        found = {key: entry["features"] for key in set(keys) if (entry := self.cache.get(key))}
-        if encoder:  # a pass to a deeper layer serves as well
-            found = {key: array for key, array in found.items() if array.shape[-2] > encoder.layer}
-        if missing := {key: row for key, row in zip(keys, rows.tolist(), strict=True) if key not in found}:
-            on_gpu = bool(encoder) and self.workers.has_gpu
-            weights = self.workers.share(weights_of(encoder, self.cache)) if encoder else None
-            batch = partial(Batch, view, recipe, weights, on_gpu, edits, corpus.band_rate_hz)
-            # Each edited copy costs a pass of its own.
-            seconds = _GPU_BATCH_SECONDS if on_gpu else _BATCH_SECONDS / (5 if edits else 1)
-            title = f"Extracting {type(view).__name__}{' of edited copies' * bool(edits)}"
-            with self.progress.step(title, len(missing), "recordings") as step:
-                decoded = _decoded(corpus, missing, partial(_rates, view, edits, corpus.band_rate_hz), seconds)
-                for extracted in self.workers.run(map(batch, decoded), on_gpu):
-                    for key, array in extracted.items():
-                        self.cache.put(key, {"features": array})
-                    found |= extracted
-                    step.advance(len(extracted))
-        return [found[key] for key in keys]
+        common = digest(recipe, edits and [repr(edits), asdict(code_behind(Views((), edits)))], corpus.band_rate_hz)
+        places, missing = defaultdict(list), {}
+        for place, content_hash in enumerate(corpus.recordings["content_hash"].iloc[rows]):
+            places[digest(common, content_hash)].append(place)
+        for key, own in places.items():
+            entry = self.cache.get(key)
+            if entry and (not encoder or entry["features"].shape[-2] > encoder.layer):  # a deeper pass serves as well
+                yield own, entry["features"]
+            else:
+                missing[key] = int(rows[own[0]])
+        if not missing:
+            return
+        on_gpu = bool(encoder) and self.workers.has_gpu
+        weights = self.workers.share(weights_of(encoder, self.cache)) if encoder else None
+        batch = partial(Batch, view, recipe, weights, on_gpu, edits, corpus.band_rate_hz)
+        seconds = _GPU_BATCH_SECONDS if on_gpu else _BATCH_SECONDS / (5 if edits else 1)  # each copy costs a pass
+        decoded = _decoded(corpus, missing, partial(_rates, view, edits, corpus.band_rate_hz), seconds)
+        title = f"Extracting {type(view).__name__}{' of edited copies' * bool(edits)}"
+        with self.progress.step(title, len(missing), "recordings") as step:
+            for extracted in self.workers.run(map(batch, decoded), on_gpu):
+                for key, array in extracted.items():
+                    self.cache.put(key, {"features": array})
+                    yield places[key], array
+                step.advance(len(extracted))
+
+
+def _stacked(arrays: Iterable[tuple[int, Array]], count: int) -> Array:
+    stack = np.zeros(0)
+    for place, array in arrays:
+        stack = stack if stack.size else np.empty((count, *array.shape), array.dtype)
+        stack[place] = array
+    return stack
 
 
 def _deepest(view: Representation, others: Sequence[Representation]) -> Representation:
@@ -119,10 +137,10 @@ def _decoded(
             total_seconds = 0.0
         batches[-1][key] = clip, rate_hz
         total_seconds += seconds
-    with ThreadPoolExecutor(THREADS) as threads:
-        for batch in batches:
-            waveforms = threads.map(lambda own: own[0].waveform(rates_for(own[1])), batch.values())
-            yield dict(zip(batch, waveforms, strict=True))
+    n_threads = threads_for((rows["seconds"] * rows["rate_hz"]).mean())
+    for batch in batches:
+        waveforms = mapped(lambda own: own[0].waveform(rates_for(own[1])), batch.values(), n_threads)
+        yield dict(zip(batch, waveforms, strict=True))
 
 
 def _rates(view: Representation, edits: Edits | None, band_rate_hz: int, rate_hz: int) -> Sequence[int]:

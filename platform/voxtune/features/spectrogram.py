@@ -56,6 +56,9 @@ class Spectrogram(Segmented):
     def highest_rate_hz(self) -> float:
         return self.rate_hz
 
+    def rates_hz(self, band_rate_hz: int) -> tuple[int, int]:
+        return band_rate_hz, self.rate_hz  # upwards too, or a worker would hold a long recording at both
+
     def extract(self, waveform: Waveform) -> Array:
         samples = waveform.resampled(self.rate_hz).samples
         spectra = magnitudes(samples, hann(self.window), self.hop, self.window, margin=self.window // 2)

@@ -1,6 +1,6 @@
 """A corpus's features in one block, which workers share without copying."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,10 +43,10 @@ class FeatureTable:
 
     @classmethod
     def of(
-        cls, representation: Representation, features: Sequence[Array], seconds: Floats, grid: SegmentGrid
+        cls, representation: Representation, features: Iterable[tuple[int, Array]], seconds: Floats, grid: SegmentGrid
     ) -> FeatureTable:
-        """Join each recording's (rows, width) features."""
-        frames, step, counts = None, 0.0, np.ones(len(features), np.int64)
+        """From each recording's number and (rows, width) features, in any order. None of them is kept."""
+        frames, step, counts = None, 0.0, np.ones(len(seconds), np.int64)
         if isinstance(representation, Segmented):
             grid = representation.grid(grid)
             frames = max(1, round(grid.seconds * representation.frames_per_second))
@@ -55,10 +55,11 @@ class FeatureTable:
         offsets = np.rint(segment * step).astype(np.int64)
         lengths = offsets[np.cumsum(counts) - 1] + (frames or 1)
         origins = np.cumsum(lengths) - lengths
-        rows = np.zeros((lengths.sum(), features[0].shape[1]), features[0].dtype)
-        for array, origin, length in zip(features, origins, lengths, strict=True):
-            rows[origin : origin + min(length, len(array))] = array[:length]
-        contents = np.array([int(digest(array, frames)[:15], 16) for array in features])
+        rows, contents = np.zeros(0), np.zeros(len(seconds), np.int64)
+        for number, array in features:
+            rows = rows if rows.size else np.zeros((lengths.sum(), array.shape[1]), array.dtype)
+            rows[origins[number] :][: min(lengths[number], len(array))] = array[: lengths[number]]
+            contents[number] = int(digest(array, frames)[:15], 16)
         starts, ids = origins[recording] + offsets, contents[recording] + offsets
         return cls(representation, rows, frames, starts, ids, np.cumsum(counts) - counts, counts)
 

@@ -126,7 +126,7 @@ class FinalModel:
             return joined(columns), (cut.last - cut.first) / signal.rate_hz
 
     def _classify(self, features: Sequence[Array], seconds: Sequence[float], sessions: Ints) -> Floats:
-        table = FeatureTable.of(self.features, features, np.array(seconds), SegmentGrid(**self.card.grid))
+        table = FeatureTable.of(self.features, enumerate(features), np.array(seconds), SegmentGrid(**self.card.grid))
         index = np.arange(len(features))
         units = Units(index, np.full(len(index), WHOLE), index, index, sessions, np.zeros_like(index))
         samples = handing.as_unlabelled(table, units, self.per_session).inputs()

@@ -36,7 +36,9 @@ def added_baseline(plan: Plan, dataset: PlannedDataset) -> Iterator[tuple[CellId
     if no_audio_method(plan, dataset) != NO_AUDIO:
         return
     method, values, splits = load_method(_METHOD), _ages_and_sexes(dataset), dataset.splits
-    table = FeatureTable.of(method.features, list(values[:, None]), np.zeros(len(values)), dataset.study.protocol.grid)
+    table = FeatureTable.of(
+        method.features, enumerate(values[:, None]), np.zeros(len(values)), dataset.study.protocol.grid
+    )
 
     def whole(chosen: Ints) -> Units:
         units = splits.units[chosen[np.unique(splits.units.recording[chosen], return_index=True)[1]]]

@@ -86,7 +86,7 @@ def _measured(file: AudioFile, spans: Sequence[Span], hearing: Hearing) -> dict[
 
         def facts(span: Span) -> Any:
             try:
-                sound = heard(signal, span, hearing)
+                sound = heard(signal, span, hearing, whole)
             except InputError as error:
                 return str(error)
             cut = sound.cut

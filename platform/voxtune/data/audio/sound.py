@@ -68,25 +68,28 @@ class Sound:
     @classmethod
     def of(cls, part: Signal, channel: int | None, first: int) -> Sound:
         """`part` starts at the sample `first` of its file, and has only the channels that are heard."""
-        sums, squares = np.zeros((2, part.n_channels + 1))  # of the mean, and then of each channel
-        lowest, highest = np.full((2, part.n_channels + 1), [[np.inf], [-np.inf]])
+        by_block = []
         for block in part.blocks():
-            rows = np.vstack([mixed(block), block.T])
-            sums += rows.sum(axis=1, dtype=np.float64)
-            squares += np.square(rows).sum(axis=1, dtype=np.float64)
-            lowest, highest = np.minimum(lowest, rows.min(axis=1)), np.maximum(highest, rows.max(axis=1))
+            rows = [mixed(block), *(np.ascontiguousarray(block.T) if part.n_channels > 1 else ())]
+            by_block.append([(x.sum(dtype=np.float64), (x * x).sum(dtype=np.float64), x.min(), x.max()) for x in rows])
+        sums, squares, lows, highs = np.transpose(by_block)  # each of the mix and its channels, by block
+        sums, squares, lowest, highest = sums.sum(axis=1), squares.sum(axis=1), lows.min(axis=1), highs.max(axis=1)
+        channels = slice(-part.n_channels, None)
         means = sums / part.length
         power = np.maximum(squares / part.length - means**2, 1e-19) * (highest > lowest)
         cut = Cut(channel, first, first + part.length, float(means[0]))
-        is_cancelled = power[0] < _CANCELLED * power[1:].mean() / part.n_channels
-        return cls(cut, float(power[0]), np.maximum(highest, -lowest)[1:], bool(is_cancelled))
+        is_cancelled = power[0] < _CANCELLED * power[channels].mean() / part.n_channels
+        return cls(cut, float(power[0]), np.maximum(highest, -lowest)[channels], bool(is_cancelled))
 
 
-def heard(signal: Signal, span: Span, hearing: Hearing) -> Sound:
+def heard(signal: Signal, span: Span, hearing: Hearing, whole: Sound | None = None) -> Sound:
+    """`whole` is that of the whole signal, if it is at hand. Most recordings are heard whole."""
     first, last = span.samples_of(signal)
     part = channel_of(signal, hearing.channel).part(first, last)
     start, stop = sounding(part) if hearing.trim_silence else (0, part.length)
-    sound = Sound.of(part.part(start, stop), hearing.channel if signal.n_channels > 1 else None, first + start)
+    channel = hearing.channel if signal.n_channels > 1 else None
+    is_whole = channel is None and stop - start == signal.length
+    sound = whole if whole and is_whole else Sound.of(part.part(start, stop), channel, first + start)
     if sound.is_cancelled:
         raise InputError("has channels that cancel when they are mixed; choose one with the dataset's `channel`")
     return sound
