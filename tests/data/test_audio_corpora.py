@@ -14,7 +14,7 @@ SESSIONS = {
     1: "1,n,1997-11-20,,101,1977-11-21,w,",
     2: "2,n,1997-11-20,,102,1977-11-20,m,",
     3: '3,p,2000-01-12,"a, b",103,1940-07-01,m,Dysphonie',
-    4: "4,p,12.01.2001,,103,01.07.1940,m,Dysphonie",
+    4: "4,p,2001-01-12,,103,1940-07-01,m,Dysphonie",
     5: "5,p,2000-01-12,,105,,w,Laryngitis",
 }
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="the recordings are not distributed with voxtune")
@@ -67,6 +67,21 @@ def test_svd_by_pathology_takes_a_session_once_and_older_exports_too(tmp_path):
     (source / "summary.csv").write_text(f"{SUMMARY}\n{SESSIONS[1].replace('101', '102')}")
     with pytest.raises(voxtune.InputError, match="session 1 another speaker"):
         imported("svd", source, tmp_path / "other")
+
+
+@pytest.mark.parametrize(
+    "dates", ["24.06.2000,,1,25.06.1950", "6/24/2000,,1,6/25/1950", "36701,,1,1950-06-25 00:00:00"]
+)
+def test_svds_dates_are_read_as_a_spreadsheet_saves_them(tmp_path, dates):
+    (tree(tmp_path, "1-a_n.nsp") / "summary.csv").write_text(f"{SUMMARY}\n1,n,{dates},w,")
+    assert imported("svd", tmp_path, tmp_path / "out")[0]["age"].tolist() == ["49"]
+    for wrong, cause in [
+        ("06/07/2000,,1,06/25/1950", "day or the month first"),
+        ("soon,,1,", "cannot be read as a date"),
+    ]:
+        (tmp_path / "summary.csv").write_text(f"{SUMMARY}\n1,n,{wrong},w,")
+        with pytest.raises(voxtune.InputError, match=cause):
+            imported("svd", tmp_path, tmp_path / "out")
 
 
 def test_svd_without_its_summary_is_refused_since_a_session_is_no_speaker(tmp_path):

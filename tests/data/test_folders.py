@@ -77,7 +77,7 @@ def test_unlabelled_files_are_never_parted_from_a_speaker_of_their_id(run):
 def test_files_that_miss_the_pattern_or_the_metadata_stop_it_until_they_are_left_out(run, tmp_path):
     with pytest.raises(InputError, match=r"ill/4_a.nsp: it does not fit.*\nwell/1_i.flac.*\nThat is 2 of the 5"):
         run(CLINIC, pattern="{label}/{speaker}_{task}.wav")
-    options = {"pattern": BY_NAME, "metadata": table("m.csv", "speaker,age\n1,30\n2,40\n3,50\n8,60")}
+    options = {"pattern": BY_NAME, "metadata": table("m.csv", "speaker,age\n1,30\n2.0,40\n3,50\n8,60")}
     with pytest.raises(InputError, match=r"ill/4_a.nsp: the metadata has no row for it"):
         run(CLINIC, **options)
     assert run(CLINIC, "age", **options, skip_unmatched=True) == ["30", "30", "40", "50", None]

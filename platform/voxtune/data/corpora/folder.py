@@ -170,7 +170,7 @@ def _looked_up(
         found = {name: (keyed_by == _FILE and index[name]) or index[key] for name, key in keys.items()}
         if any(found.values()):
             if pairs := [f"{own} as {other}" for own, other in sorted(index.respelt.items())]:
-                listed.notes.append(f"The metadata spells ids with other leading zeros: {some(pairs, 3)}.")
+                listed.notes.append(f"The metadata spells some ids otherwise: {some(pairs, 3)}.")
             return keyed_by, found
     return layout.keyed_by or ("speaker or file" if "speaker" in fields else _FILE), found
 

@@ -82,7 +82,7 @@ class Index:
         self._entries = defaultdict(list)
         for entry in entries:
             self._entries[entry.key].append(entry)
-        # A spreadsheet turns 007 into 7. That is undone only where neither side has both.
+        # A spreadsheet turns 007 into 7 or 7.0. That is undone only where neither side has both.
         ours, theirs = (_by_number(keys) for keys in ({*map(_plain, wanted)}, self._entries))
         pairs = ((ours[number], theirs[number]) for number in ours.keys() & theirs.keys())
         self.respelt = {own[0]: other[0] for own, other in pairs if len(own) == len(other) == 1 and own != other}
@@ -93,9 +93,13 @@ class Index:
 
 def _by_number(keys: Collection[str]) -> dict[str, list[str]]:
     found = defaultdict(list)
-    for key in filter(str.isdecimal, keys):
-        found[key.lstrip("0")].append(key)
+    for key in keys:
+        found[_as_number(key)].append(key)
     return found
+
+
+def _as_number(key: str) -> str:
+    return re.sub(r"^0*([0-9]+)([.,]0*)?$", r"\1", key)
 
 
 def merged(own: Mapping[str, str], entries: Sequence[Entry]) -> tuple[dict[str, str], set[str]]:
@@ -105,7 +109,7 @@ def merged(own: Mapping[str, str], entries: Sequence[Entry]) -> tuple[dict[str, 
         for name, value in entry.cells.items():
             if not cells.get(name):
                 cells[name], sources[name] = value, entry.where
-            elif value and not _is_alike(name, value, cells[name]):
+            elif value and not _is_alike(value, cells[name]):
                 if name in KNOWN:
                     raise InputError(
                         f"its {name} is {cells[name]!r} by {sources[name]}, and {value!r} by {entry.where}"
@@ -114,6 +118,5 @@ def merged(own: Mapping[str, str], entries: Sequence[Entry]) -> tuple[dict[str, 
     return cells, unsettled
 
 
-def _is_alike(name: str, one: str, other: str) -> bool:
-    one, other = (text.casefold().lstrip("0" * (name == "speaker")) for text in (one, other))
-    return one == other
+def _is_alike(one: str, other: str) -> bool:
+    return _as_number(one.casefold()) == _as_number(other.casefold())

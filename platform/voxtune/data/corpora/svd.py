@@ -5,9 +5,8 @@ A file's number is its session. `summary.csv`, or each archive's `overview.csv`,
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
-from datetime import date
 
+from voxtune.data.corpora.dates import ages_between
 from voxtune.data.corpora.imported import decoded, numbered
 from voxtune.data.corpora.listed import EGG, Listed
 from voxtune.data.places import Place
@@ -41,7 +40,7 @@ def read(source: Place) -> Listed:
     if silent := len(sessions.keys() - {session for session, _ in taken}):
         listed.notes.append(f"Listed sessions without audio here: {silent}.")
     if ageless := len({row["session"] for row in listed.rows.values() if not row["age"]}):
-        listed.notes.append(f"Sessions without an age: {ageless}. It needs both dates, as 1924-07-01 or 01.07.1924.")
+        listed.notes.append(f"Sessions without an age, since a date is missing or cannot be read: {ageless}.")
     listed.positive, listed.tasks = "pathological", ("phrase", "a_n")
     listed.credit = "M. Pützer and W. J. Barry, Saarland University, doi:10.5281/zenodo.16874898, CC BY 4.0"
     return listed
@@ -53,7 +52,9 @@ def _sessions(summaries: Iterable[Place]) -> dict[str, dict[str, str]]:
         cells = read_sheet(path, _NEEDED[0]).cells
         if missing := [header for header in _NEEDED if column_name(header) not in cells]:
             raise InputError(f"{path} lacks the column {missing[0]!r}; give the file as published")
+        dates = cells.reindex(columns=["geburtsdatum", "aufnahmedatum"], fill_value="").astype("str")
         cells = cells.assign(
+            age=ages_between(path, dates["geburtsdatum"], dates["aufnahmedatum"]),
             session=numbered(path, cells["aufnahmeid"], "session"),
             speaker=numbered(path, cells["sprecherid"], "speaker"),
             label=decoded(path, cells["aufnahmetyp"].str.casefold(), "type", {"n": "healthy", "p": "pathological"}),
@@ -61,7 +62,7 @@ def _sessions(summaries: Iterable[Place]) -> dict[str, dict[str, str]]:
         for row, own in zip(cells.index, cells.to_dict("records"), strict=True):
             about = {name: own[name] for name in ("speaker", "session", "label")} | {
                 "sex": own.get("geschlecht", "").casefold().replace("w", "f"),
-                "age": _age(own.get("geburtsdatum", ""), own.get("aufnahmedatum", "")),
+                "age": own["age"],
                 "diagnosis": own.get("pathologien", ""),
             }
             first = sessions.setdefault(own["session"], about)
@@ -70,12 +71,3 @@ def _sessions(summaries: Iterable[Place]) -> dict[str, dict[str, str]]:
                     f"{path} row {row}: another row gives session {own['session']} another speaker or type"
                 )
     return sessions
-
-
-def _age(born: str, recorded: str) -> str:
-    with suppress(ValueError):
-        birth, day = (
-            date.fromisoformat(re.sub(r"(\d\d)\.(\d\d)\.(\d{4})", r"\3-\2-\1", t)[:10]) for t in (born, recorded)
-        )
-        return str(day.year - birth.year - ((day.month, day.day) < (birth.month, birth.day)))
-    return ""
