@@ -52,6 +52,10 @@ def _peak(process: psutil.Process) -> int:
 
 def many(folder: Path, count: int, methods: list[str]) -> None:
     manifest = write_corpus(folder / f"many-{count}", speakers=count // 10, takes=10)
+    os.environ["VOXTUNE_CACHE"] = str(folder / f"cache-{count}")
+    layout = ["--metadata", manifest, "--key", "path"]
+    importing = [*VOXTUNE, "import", "folder", manifest.parent, "--out", folder / f"imported-{count}", *layout]
+    print(f"{count} recordings, import:", measured(*importing), flush=True)
     for method in methods:
         os.environ["VOXTUNE_CACHE"] = str(folder / f"cache-{count}-{method}")
         study = write_study(folder / "many.yaml", datasets={"d": {"manifest": str(manifest)}}, methods=[method])

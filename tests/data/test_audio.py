@@ -60,6 +60,16 @@ def test_a_header_from_a_pipe_a_tag_and_a_missing_mp3_header_are_no_truncation(t
     assert len(decode(mp3).samples) / 44_100 == pytest.approx(20, abs=0.1)
 
 
+@pytest.mark.parametrize("places", [(4, 40), (40,)])
+def test_a_wav_that_was_never_closed_is_not_cut_in_silence(tmp_path, places):
+    content = bytearray(write(tmp_path / "a.wav", vowel(seconds=3)).read_bytes())
+    for place in places:
+        struct.pack_into("<I", content, place, 8040 - place)
+    (tmp_path / "a.wav").write_bytes(content)
+    with pytest.raises(InputError, match="much more than its header says"):
+        decode(tmp_path / "a.wav")
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

@@ -64,6 +64,8 @@ def test_svd_by_pathology_takes_a_session_once_and_older_exports_too(tmp_path):
         summary(source / archive / "overview.csv", *own)
     rows, left_out = imported("svd", source, tmp_path / "out")
     assert (sorted(rows["session"]), sorted(left_out)) == (list("1235"), [names[-1], "healthy/1/vowels/1-a_n-egg.wav"])
+    (source / names[-2]).write_bytes(b"")
+    assert imported("svd", source, tmp_path / "mended")[0]["path"].str.endswith(names[-1]).any()
     (source / "summary.csv").write_text(f"{SUMMARY}\n{SESSIONS[1].replace('101', '102')}")
     with pytest.raises(voxtune.InputError, match="session 1 another speaker"):
         imported("svd", source, tmp_path / "other")

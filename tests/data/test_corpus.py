@@ -120,7 +120,7 @@ def test_an_accent_finds_its_file_in_either_unicode_form(tmp_path):
     [
         ({"age": {"min": 30, "max": "60"}}, lambda rows: rows["age"].astype(int).between(30, 60)),
         (
-            {"Sex": {"not": "M"}, "age": {"max": 70}},
+            {"Sex": {"not": "Male"}, "age": {"max": 70}},
             lambda rows: (rows["sex"] == "f") & (rows["age"].astype(int) <= 70),
         ),
     ],
@@ -165,3 +165,8 @@ def test_a_recorders_constant_offset_is_removed(tmp_path):
         soundfile.write(tmp_path / name, noise(0) + np.int16(offset), 16_000)
     plain, offset = (decode(tmp_path / name).samples for name in ("plain.wav", "offset.wav"))
     np.testing.assert_allclose(offset, plain, atol=1e-6)
+
+
+def test_ids_that_differ_in_leading_zeros_stay_two_speakers_and_are_named(tmp_path):
+    assert len(set(load(tmp_path, ["a.wav,007,ill", "b.wav,7,well", "c.wav,70,well"]).groups)) == 3
+    assert voxtune.check(tmp_path / "manifest.csv").query("kind == 'padded_id'")["examples"].tolist() == [["007 and 7"]]

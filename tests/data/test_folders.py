@@ -1,5 +1,6 @@
 """`voxtune import folder`."""
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -67,6 +68,40 @@ def test_an_id_in_two_class_folders_waits_for_the_users_word(run):
     assert run(NUMBERED_ALIKE, "speaker", pattern=BY_NAME, same_id="two") == ["well-1", "2", "ill-1", "3"]
 
 
+def test_folders_that_become_one_class_keep_a_patient_whole(run):
+    names = ["well/1_a.wav", "on/1_a.wav", "off/1_a.wav"]
+    rows = run(names, "speaker", pattern=BY_NAME, same_id="two", label_map={"on": "ill", "off": "ill"})
+    assert rows == ["well-1", "ill-1", "ill-1"]
+
+
+def test_a_speakers_folder_is_no_class(run):
+    names, pattern = ["0/a.wav", "1/a.wav", "2/a.wav"], "{speaker}/{task}"
+    with pytest.raises(InputError, match="gives a label"):
+        run(names, pattern=pattern)
+    assert run(names, pattern=pattern, metadata=table("m.csv", "speaker,label\n0,1\n1,0\n2,1")) == ["0 1", "1 0", "2 1"]
+
+
+def test_every_sheet_is_joined_whatever_its_title_its_header_rows_and_its_zeros(run):
+    book = openpyxl.Workbook()
+    for row in [
+        ["ID"],
+        ["ID", "Person", None, "Label"],
+        [None, "Age", "Sex"],
+        ["001", 50, "f", "ill"],
+        ["002", 40, "m", "well"],
+    ]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    more = book.create_sheet("More")
+    for row in [["ID", "Site"], [1, "north"], [2, "south"], [3, "south"]]:
+        more.append(row)
+    book.save("m.xlsx")
+    options = {"pattern": BY_NAME, "metadata": "m.xlsx", "key": "ID"}
+    assert run(["001_a.wav", "2_a.wav"], "label age sex site", **options) == ["ill 50 f north", "well 40 m south"]
+    with pytest.raises(InputError, match=r"3_a\.wav: its metadata is on no sheet with a label column"):
+        run(["3_a.wav"], **options)
+
+
 def test_unlabelled_files_are_never_parted_from_a_speaker_of_their_id(run):
     options = {"pattern": BY_NAME, "same_id": "two", "label_map": {"more": ""}}
     assert run([*NUMBERED_ALIKE, "more/3_i.wav"], **options)[3:] == ["3 ill", "3"]
@@ -89,6 +124,8 @@ def test_bad_audio_stops_it_until_it_is_left_out(run, tmp_path):
     with pytest.raises(InputError, match=r"ill/5_a.m4a is not audio.*\n.*--skip-bad"):
         run(CLINIC, pattern=BY_NAME)
     assert len(run(CLINIC, pattern=BY_NAME, skip_bad=True)) == 5
+    with pytest.raises(InputError, match="Every file of the class 'ill' is bad"):
+        run([], pattern="**/{label}/{speaker:[125]}_{task}", skip_bad=True, skip_unmatched=True)
 
 
 def test_a_coded_label_comes_from_a_workbook_of_many_sheets(run):
@@ -99,6 +136,7 @@ def test_a_coded_label_comes_from_a_workbook_of_many_sheets(run):
         People={"id": [12, 7], "Gender": ["f", "m"]},
     )
     options = {"metadata": book, "key": "ID", "columns": {"label": "PD?"}, "label_map": {0: "healthy", 1: "parkinson"}}
+    options["same_id"] = "one"
     rows = run(["a/007_a.wav", "i/007_i.wav", "a/12_a.wav"], "speaker label sex", pattern=BY_NAME, **options)
     assert rows == ["007 healthy m", "007 healthy m", "12 parkinson f"]
     with pytest.raises(InputError, match="no row for it"):  # then 7 is another speaker
@@ -135,9 +173,11 @@ def test_metadata_by_file_may_give_the_speaker_and_the_label(run, keys):
             {"same_id": "one"},
             "its age is '30' by m.csv row 2, and '31' by m.csv row 3",
         ),
-        ("speaker,age\n1,30\n2,1\n3,1", {"same_id": "two"}, "row 2 fits two people"),
+        ("speaker,age\n1,30\n2,1\n3,1", {"same_id": "two"}, "row 2 fits files in 'ill', 'well'"),
         ("speaker,label\n1,well\n2,well\n3,ill", {}, r"ill/1_a.wav: .*\(m.csv row 2 is of another class\)"),
         ("speaker,label\n1,0\n2,0\n3,1", {"pattern": "{label}/{speaker}_a"}, "'ill' by its path, and '0' by m.csv"),
+        ("speaker,label\n1,x\n2,y\n3,x", {}, "row 2 fits files in 'ill', 'well'"),
+        ("speaker,label\n1,-\n2,y\n3,x", {"same_id": "one"}, "is the label '-' a class"),
         ("id,age\n1,30", {}, "no 'speaker' column.*--key"),
         ("speaker,dx\n1,0", {"columns": {"label": "diagnosis"}}, "no column 'diagnosis'"),
         ("speaker\n1\n2\n3", {"label_map": {"wel": "x"}}, "did you mean 'well'"),

@@ -36,6 +36,8 @@ def test_cells_stay_text(tmp_path):
         pytest.param(CLEAN.replace("\n", ",,\n"), id="empty columns"),
         pytest.param(CLEAN.replace("/", "\\"), id="Windows paths"),
         pytest.param(CLEAN.replace("é", "e\u0301"), id="decomposed accent"),
+        pytest.param(CLEAN.replace("NA,", "NA\u200b,"), id="invisible space"),
+        pytest.param("Path\n" + CLEAN, id="title like a header"),
         pytest.param(CLEAN.replace("007,healthy", "007,Healthy"), id="label case"),
     ],
 )

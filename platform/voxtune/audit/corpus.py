@@ -15,6 +15,7 @@ def audit_corpus(corpus: Corpus, keep: Sequence[str] = (), accepted_rate_hz: int
     aucs, confounded = confounds(corpus)
     findings = [
         *speakers.two_people(corpus),
+        *speakers.padded_ids(corpus),
         *skipped_rows(corpus),
         *(giveaways(corpus, corpus.table, keep) if corpus.table else ()),
         *confounded,

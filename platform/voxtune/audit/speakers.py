@@ -57,3 +57,14 @@ def _spellings(rows: pd.DataFrame, column: str) -> list[str]:
     first = rows[rows[column] != ""].drop_duplicates(["speaker", column])
     cells = (first[column] + " in row " + first["row"].astype(str)).groupby(first["speaker"])
     return [f"speaker {speaker} ({some(own.tolist(), 3)})" for speaker, own in cells]
+
+
+def padded_ids(corpus: Corpus) -> Iterator[Finding]:
+    ids = corpus.recordings["speaker"].drop_duplicates()
+    alike = ids[ids.str.isdecimal()].groupby(ids.str.lstrip("0")).agg(list)
+    if examples := [" and ".join(own) for own in alike if len(own) > 1]:
+        summary = (
+            f"Speaker ids that differ only in leading zeros are taken as different people: {len(examples)}. "
+            "If a spreadsheet dropped the zeros, respell them, or that person is tested after being trained on."
+        )
+        yield Finding("padded_id", summary, "speaker", examples)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from voxtune.arrays import Mask
 from voxtune.data.numbers import read_numbers
+from voxtune.data.people import sex_of
 from voxtune.data.sheets import column_name
 from voxtune.errors import InputError, refuse, some, suggest
 
@@ -65,9 +66,13 @@ def matches(table: pd.DataFrame, wanted: Filter, where: str) -> Mask:
 
 def _is_among(cells: pd.Series[str], values: tuple[str, ...], where: str) -> Mask:
     """A value that no row has is mistyped, and would change the study in silence."""
-    folded = {text: column_name(text) for text in cells.unique()}
-    present, named = set(folded.values()), set(map(column_name, values))
-    if absent := [value for value in values if column_name(value) not in present]:
+
+    def plain(text: str) -> str:
+        return (cells.name == "sex" and sex_of(text)) or column_name(text)
+
+    folded = {text: plain(text) for text in cells.unique()}
+    present, named = set(folded.values()), set(map(plain, values))
+    if absent := [value for value in values if plain(value) not in present]:
         raise InputError(f"{where} {some(absent)}, which no row has; {suggest(absent[0], folded)}")
     return cells.isin([text for text, name in folded.items() if name in named]).to_numpy()
 

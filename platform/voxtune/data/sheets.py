@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 import pandas as pd
 import pyarrow as pa
@@ -21,6 +21,7 @@ from voxtune.errors import InputError, refuse, some, suggest
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
 OTHER_WORKBOOKS = (".xls", ".xlsm", ".xlsb", ".ods", ".numbers", ".sav")
 _HEADER_WITHIN_ROWS = 20
+_INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, 0xFEFF])  # in pasted text
 Row = tuple[int, list[str]]  # its number in the file, and its cells
 
 
@@ -37,7 +38,7 @@ class Sheet:
 
 
 def tidied(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
 
 
 def column_name(header: str) -> str:
@@ -109,6 +110,12 @@ def _has(cells: Iterable[str], key: str) -> bool:
     return column_name(key) in [column_name(cell.strip().strip('"')) for cell in cells]
 
 
+def _header_among(rows: Sequence[list[str]], key: str) -> int | None:
+    """The first that has the key. One with nothing else may be a title."""
+    found = [place for place, row in enumerate(rows) if _has(row, key)]
+    return min(found, key=lambda place: sum(bool(cell.strip()) for cell in rows[place]) == 1, default=None)
+
+
 def _lacking(path: Place, key: str, tops: Iterable[list[str]]) -> NoSuchColumnError:
     widest = max(([cell for cell in row if cell] for row in tops), key=len, default=[])
     return NoSuchColumnError(f"{path} has no {key!r} column (it has {some([c[:40] for c in widest], 8) or 'none'}).")
@@ -120,10 +127,12 @@ def _text_rows(path: Place, key: str) -> tuple[Iterator[Row], str]:
     lines = text.split("\n")
     tops = [(start, mark) for start in range(min(len(lines), _HEADER_WITHIN_ROWS)) for mark in ",;\t|"]
     for start, delimiter in tops:
-        limits.check_shape(path, 1, width := lines[start].count(delimiter) + 1)
-        if _has(lines[start].split(delimiter), key):
-            limits.check_shape(path, len(lines) - lines.count(""), width)
-            return split_rows(path, (f"{line}\n" for line in lines[start:]), delimiter, start), delimiter
+        limits.check_shape(path, 1, lines[start].count(delimiter) + 1)
+    rows = [lines[start].split(delimiter) for start, delimiter in tops]
+    if (place := _header_among(rows, key)) is not None:
+        start, delimiter = tops[place]
+        limits.check_shape(path, len(lines) - lines.count(""), len(rows[place]))
+        return split_rows(path, (f"{line}\n" for line in lines[start:]), delimiter, start), delimiter
     raise _lacking(path, key, (lines[0].strip().split(mark) for start, mark in tops if start == 0))
 
 
@@ -135,10 +144,20 @@ def _workbook_rows(path: Place, key: str, wanted: str | None) -> dict[str, Itera
             raise InputError(f"{path} has no sheet {wanted!r}; {suggest(wanted, readers)}")
         sheets = {name: readers[name]() for name in names}
     tops = {name: list(workbooks.as_text(rows[:_HEADER_WITHIN_ROWS])) for name, rows in sheets.items()}
-    starts = {name: own[0] for name, top in tops.items() if (own := [n for n, r in enumerate(top) if _has(r, key)])}
+    starts = {name: start for name, top in tops.items() if (start := _header_among(top, key)) is not None}
     if not starts:
         raise _lacking(path, key, (row for top in tops.values() for row in top))
-    return {name: islice(enumerate(workbooks.as_text(sheets[name]), 1), start, None) for name, start in starts.items()}
+    return {name: _from_header(sheets[name], start, key) for name, start in starts.items()}
+
+
+def _from_header(sheet: workbooks.Cells, start: int, key: str) -> Iterator[Row]:
+    """Where the key is merged down a header of two rows, the lower has the names, and the upper their groups."""
+    rows = islice(enumerate(workbooks.as_text(sheet), 1), start, None)
+    number, header = next(rows)
+    below = list(islice(rows, 1))
+    if below and any(_has([upper], key) and upper == lower for upper, lower in zip(header, below[0][1], strict=True)):
+        number, header = number + 1, [lower or upper for upper, lower in zip(header, below.pop()[1], strict=True)]
+    return chain([(number, header)], below, rows)
 
 
 def _from_rows(path: Place, rows: Iterator[Row], delimiter: str = "") -> Sheet:

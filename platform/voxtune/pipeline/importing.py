@@ -10,9 +10,10 @@ from typing import Any
 import pandas as pd
 
 from voxtune.data.audio.description import NO_SOUND_DB
-from voxtune.data.audio.sound import NO_SOUND, Hearing, Span
+from voxtune.data.audio.sound import CANCELLED, NO_SOUND, Hearing, Span
 from voxtune.data.corpora import folder, lsvt, oxford, pc_gita, sakar, svd, voiced
 from voxtune.data.corpora.imported import Imported
+from voxtune.data.corpora.layout import Layout
 from voxtune.data.corpora.listed import Listed
 from voxtune.data.metadata import KNOWN, doubts_in, one_spelling
 from voxtune.data.places import Place
@@ -44,21 +45,22 @@ def import_corpus(
         return _write_table(kind, _TABLES[kind](source), out, progress)
     listed = folder.read(source, _layout(options)) if kind == _FOLDER else _AUDIO[kind](source)
     _check_audio(listed, skip_bad or kind != _FOLDER, progress)
+    _drop_copies(listed)
     if not listed.rows:
         raise InputError("\n".join([f"{source} holds no recording to import.", *_left_out_lines(listed)]))
     return _write_manifest(name_from(source.name) if kind == _FOLDER else kind, listed, out, progress)
 
 
-def _layout(options: Mapping[str, Any]) -> folder.Layout:
+def _layout(options: Mapping[str, Any]) -> Layout:
     """A caller in Python may give one path for a list of them, and numbers as labels."""
-    known = [field.name for field in fields(folder.Layout)]
+    known = [field.name for field in fields(Layout)]
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"`import folder` has no option {unknown[0]!r}; {suggest(unknown[0], known)}")
     given = dict(options)
     for name in given.keys() & {"metadata", "sheets"}:
         given[name] = list(map(str, given[name] if isinstance(given[name], list | tuple) else [given[name]]))
     given["label_map"] = {str(old): str(new) for old, new in given.get("label_map", {}).items()}
-    return folder.Layout(**given)
+    return Layout(**given)
 
 
 def _check_audio(listed: Listed, skip_bad: bool, progress: Progress) -> None:
@@ -68,14 +70,26 @@ def _check_audio(listed: Listed, skip_bad: bool, progress: Progress) -> None:
     faults = {
         name: own if isinstance(own, str) else NO_SOUND
         for name, own in zip(listed.rows, found, strict=True)
-        if isinstance(own, str) or own.level_db == NO_SOUND_DB
+        if (own != CANCELLED if isinstance(own, str) else own.level_db == NO_SOUND_DB)  # the study can choose a channel
     }
     faults |= {name: "has a name that a manifest cannot hold; rename it" for name in listed.rows if _is_odd(name)}
+    lines = [f"{name} {fault}" for name, fault in faults.items()]
+    kept = {row["label"] for name, row in listed.rows.items() if name not in faults}
+    if lost := sorted({row["label"] for row in listed.rows.values()} - kept - {""}):
+        refuse(lines, f"Every file of the class {lost[0]!r} is bad, so they cannot be left out.")
     if not skip_bad:
-        refuse([f"{name} {fault}" for name, fault in faults.items()], "To leave these out, give --skip-bad.")
+        refuse(lines, "To leave these out, give --skip-bad.")
     for name, fault in faults.items():
         del listed.rows[name]
         listed.left_out[name] = f"it {fault.partition(';')[0]}"
+
+
+def _drop_copies(listed: Listed) -> None:
+    first: dict[tuple[str, ...], str] = {}
+    for name, row in list(listed.rows.items()) if listed.once_by else ():
+        if first.setdefault(tuple(row[column] for column in listed.once_by), name) != name:
+            del listed.rows[name]
+            listed.left_out[name] = f"another folder or format has the same {' and '.join(listed.once_by)}"
 
 
 def _is_odd(name: str) -> bool:

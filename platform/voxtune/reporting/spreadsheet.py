@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-# A spreadsheet would run text that starts so as a formula. A number, such as the label -1, is harmless.
-_FORMULA = r"^(?![+-][0-9.]+$)([=+@\t\r-])"
+# A spreadsheet would run text that starts so as a formula. A number, such as the label -1, or a lone sign is harmless.
+_FORMULA = r"^(?![+-][0-9.]*$)([=+@\t\r-])"
 
 
 def as_csv(table: pd.DataFrame) -> str:

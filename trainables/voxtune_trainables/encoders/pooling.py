@@ -30,20 +30,22 @@ class Pooler:
         parts = np.array_split(samples, math.ceil(len(samples) / (_LONGEST_SECONDS * RATE_HZ)))
         moments = [[moment(part, dtype=np.float64) for part in parts] for moment in (np.mean, np.var)]
         deviation = np.sqrt(_pooled(moments[0], moments[1], list(map(len, parts)))[1]).clip(1e-30)
-        counts, means, variances = [], [], []
+        counts, means, variances = np.zeros(len(parts), int), np.zeros(0), np.zeros(0)
         # A card's convolutions would otherwise round to TF32, and its vectors differ from a CPU's.
         with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-            for part in parts:
+            for place, part in enumerate(parts):
                 states = self._layers(torch.from_numpy((part / deviation).astype(np.float32)).to(self._device))
+                if not place:  # small tensors that outlive a pass would split the heap, which then grows with each
+                    means, variances = np.zeros((2, len(parts), len(states), states.shape[2]), np.float32)
                 mean = states.mean(dim=1, keepdim=True)
-                counts.append(states.shape[1])
-                means.append(mean[:, 0].cpu().numpy())
-                variances.append((states - mean).square_().mean(dim=1).cpu().numpy())
+                counts[place], means[place] = states.shape[1], mean[:, 0].cpu().numpy()
+                variances[place] = (states - mean).square_().mean(dim=1).cpu().numpy()
+                del states, mean
         overall, variance = _pooled(means, variances, counts)
         return np.hstack([overall, np.log(np.sqrt(variance) + _LEAST_DEVIATION)], dtype=np.float32)
 
 
-def _pooled(means: ArrayLike, variances: ArrayLike, counts: list[int]) -> tuple[Array, Array]:
+def _pooled(means: ArrayLike, variances: ArrayLike, counts: ArrayLike) -> tuple[Array, Array]:
     """The whole's mean and variance, from its parts'."""
-    overall = np.average(np.asarray(means), axis=0, weights=counts)
-    return overall, np.average(np.add(variances, (means - overall) ** 2), axis=0, weights=counts)
+    overall = np.average(np.asarray(means), axis=0, weights=np.asarray(counts))
+    return overall, np.average(np.add(variances, (means - overall) ** 2), axis=0, weights=np.asarray(counts))

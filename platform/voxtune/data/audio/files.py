@@ -17,9 +17,11 @@ from voxtune.data.places import Place, is_own_failure, local, located
 from voxtune.errors import InputError
 from voxtune.hashing import digest, file_digest
 
-_DECODED = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".caf", ".w64", ".nsp", ".sph")
-_UNDECODED = (".m4a", ".aac", ".wma", ".amr", ".3gp", ".webm")  # named as such, since passing over them would be silent
-SUFFIXES = (*_DECODED, physionet.HEADER, *_UNDECODED)
+_DECODED = ".wav .rf64 .w64 .flac .ogg .oga .opus .mp3 .aif .aiff .aifc .au .caf .sph .nsp"
+_UNDECODED = (
+    ".m4a .mp4 .mov .aac .wma .amr .3gp .webm .dss .ds2"  # named as such, since passing over them would be silent
+)
+SUFFIXES = (*_DECODED.split(), physionet.HEADER, *_UNDECODED.split())
 MISSING = "does not exist (paths are relative to the manifest)"
 _LARGEST_SAMPLE = 1e12  # its square and their sums stay finite
 

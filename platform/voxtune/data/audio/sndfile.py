@@ -16,6 +16,7 @@ from voxtune.errors import InputError
 
 # libsndfile reads what is left of a truncated file, and tells only its log.
 _CHUNK_SIZES = re.compile(r"^ *(?:riff|riff size|form|data|data size|ssnd) *: (\d+) \(should be (\d+)\)", re.I | re.M)
+_WAV_SIZES = re.compile(r"Length : (\d+)\nRIFF : (\d+)\n.*?\ndata : (\d+)\n", re.S)
 _OGG_CUT = (re.compile("Junk after the last page"), re.compile("(lacks|without) an end-of-stream", re.I))
 _UNKNOWN_SIZE = 0x7FFF0000  # a program that writes to a pipe puts this or more in the header
 _HEADER_BYTES = 64  # some programs count the header into the data
@@ -58,3 +59,8 @@ def _check_log(log: str) -> None:
     # Either sign alone is common in whole files: a tag at the end, or a messenger's voice note.
     if is_short or all(sign.search(log) for sign in _OGG_CUT):
         raise InputError(TRUNCATED)
+    # A recorder that stops short of closing its file leaves the sizes of an earlier moment.
+    if wav := _WAV_SIZES.search(log):
+        length, riff, data = map(int, wav.groups())
+        if length > 1.5 * data + 4096 and (length > 1.5 * riff or "marker" in log[wav.end() :]):
+            raise InputError("holds much more than its header says, as if it was never closed; export it again")

@@ -12,8 +12,9 @@ from voxtune.data.waveform import Waveform
 from voxtune.errors import InputError
 
 NO_SOUND = "is all silence; replace it or remove the row"
+CANCELLED = "has channels that cancel when they are mixed; choose one with the dataset's `channel`"
 _OVERSHOOT_SECONDS = 0.05  # an end may have been rounded up
-_CANCELLED = 0.01  # of the channels' power
+_CANCELLED_SHARE = 0.01  # of the channels' power
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class Sound:
         means = sums / part.length
         power = np.maximum(squares / part.length - means**2, 1e-19) * (highest > lowest)
         cut = Cut(channel, first, first + part.length, float(means[0]))
-        is_cancelled = power[0] < _CANCELLED * power[channels].mean() / part.n_channels
+        is_cancelled = power[0] < _CANCELLED_SHARE * power[channels].mean() / part.n_channels
         return cls(cut, float(power[0]), np.maximum(highest, -lowest)[channels], bool(is_cancelled))
 
 
@@ -91,7 +92,7 @@ def heard(signal: Signal, span: Span, hearing: Hearing, whole: Sound | None = No
     is_whole = channel is None and stop - start == signal.length
     sound = whole if whole and is_whole else Sound.of(part.part(start, stop), channel, first + start)
     if sound.is_cancelled:
-        raise InputError("has channels that cancel when they are mixed; choose one with the dataset's `channel`")
+        raise InputError(CANCELLED)
     return sound
 
 

@@ -1,122 +1,90 @@
-"""A folder's metadata, from any number of files and sheets, and the rows of it that belong to a recording."""
+"""Joining a folder's metadata to its recordings."""
 
-import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from collections.abc import Sequence
+from dataclasses import replace
 
-from voxtune.data.audio.files import SUFFIXES
-from voxtune.data.metadata import KNOWN
-from voxtune.data.places import Place, typed
-from voxtune.data.sheets import NoSuchColumnError, Sheet, column_name, read_sheets, tidied
-from voxtune.errors import InputError, suggest
+from voxtune.data.corpora.entries import Entry, Index, merged, read_entries
+from voxtune.data.corpora.layout import CLASS, FOLDERS, Layout, unmatched
+from voxtune.data.corpora.listed import Listed
+from voxtune.data.sheets import column_name
+from voxtune.errors import InputError, refuse, some
 
-_NOT_BY_NAME = ("path", "start", "end")  # in a clinic's sheet these are as likely to be those of a therapy
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A row of metadata."""
-
-    where: str
-    key: str
-    cells: dict[str, str]
-    names: tuple[str, ...]  # of its sheet, file and folder, one of which may be a class's
+_FILE = "file"
+_SHARED = (
+    "If each row is one person, as when the folders are tasks, give --same-id one. If the classes are numbered "
+    "separately, give --same-id two, and each class its own metadata, as CLASS=FILE or --sheet CLASS=NAME."
+)
 
 
-def read_entries(files: Sequence[str], sheets: Sequence[str], key: str, columns: Mapping[str, str]) -> list[Entry]:
-    """A file or a sheet may be given as CLASS=NAME, which labels its rows."""
-    entries, headers = [], set()
-    for path, name, sheet, label in _sheets(files, sheets, key):
-        headers |= {*sheet.cells}
-        cells = sheet.cells.rename(columns={own: f"{own} (metadata)" for own in _NOT_BY_NAME})
-        named = {"sex": "gender"} if "sex" not in cells else {}
-        named = {new: column_name(old) for new, old in {**named, **columns}.items() if column_name(old) in sheet.cells}
-        cells = cells.drop(columns=[column_name(key), *named.values()], errors="ignore")
-        cells = cells.assign(**{new: sheet.cells[old] for new, old in named.items()})
-        if column_name(key) == "speaker" and "speaker" not in named:
-            cells["speaker"] = sheet.cells["speaker"]
-        rows = zip(cells.index, sheet.cells[column_name(key)], cells.to_numpy().tolist(), strict=True)
-        for row, own_key, values in rows:
-            own = {column: tidied(value) for column, value in zip(cells.columns, values, strict=True)}
-            if label and not own.get("label"):
-                own["label"] = label
-            where = f"{path}{f' sheet {name!r}' * bool(name)} row {row}"
-            names = (label, name, path.stem, path.parent.name)
-            entries.append(Entry(where, _plain(own_key), own, tuple(map(column_name, filter(None, names)))))
-    for new, old in columns.items():
-        if column_name(old) not in headers:
-            raise InputError(f"the metadata has no column {old!r} to use as {new}; {suggest(old, headers)}")
-    return [entry for entry in entries if entry.key]
+def join_metadata(listed: Listed, layout: Layout, fields: Sequence[str]) -> set[str]:
+    """Add the metadata's columns to the rows, and give its labels as it spells them."""
+    key = layout.key or layout.columns.get("speaker", "speaker")
+    entries = read_entries(layout.metadata, layout.sheets, key, layout.columns)
+    labels = {entry.cells.get("label", "") for entry in entries}
+    entries = [
+        replace(own, cells=own.cells | {"label": layout.renamed(own.cells["label"])}) if "label" in own.cells else own
+        for own in entries
+    ]
+    keyed_by, found = _looked_up(listed, layout, fields, entries)
+    # With an id in two classes, a row belongs to the class that its sheet, its file or its label names.
+    folders = {column_name(row[CLASS]) for row in listed.rows.values()} - {""}
+    classes = folders | {column_name(layout.renamed(name)) for name in folders}
+    has_own_labels = "label" not in fields and any("label" in entry.cells for entry in entries)
+    missed, conflicts, unsettled, claims = {}, [], set(), defaultdict(set)
+    for name, row in listed.rows.items():
+        own_class = {column_name(row[CLASS]), column_name(layout.renamed(row[CLASS]))}
+        own = [entry for entry in found[name] if _class_of(entry, classes) in (None, *own_class) or not row[CLASS]]
+        if not own:
+            missed[name] = "".join(f" ({entry.where} is of another class)" for entry in found[name][:1])
+            continue
+        try:
+            listed.rows[name], open_columns = merged(row, own)
+        except InputError as error:
+            conflicts.append(f"{name}: {error}")
+            continue
+        unsettled |= open_columns
+        for entry in own:
+            claims[entry.where].add(column_name(row[FOLDERS] if has_own_labels else layout.renamed(row[CLASS])))
+    refuse(conflicts, "Mend the metadata, or see --sheet, --label-map and --keyed-by.")
+    # A list of patients alone would hand its labels and ages to the controls who have the same numbers.
+    if layout.same_id == "two" or (has_own_labels and layout.same_id is None):
+        shared = {where: sorted(own - {""} if not has_own_labels else own) for where, own in claims.items()}
+        refuse(
+            [f"{where} fits files in {some(list(map(repr, own)))}" for where, own in shared.items() if own[1:]], _SHARED
+        )
+    examples = some([repr(key) for key in dict.fromkeys(entry.key for entry in entries)], 3)
+    hint = f"The metadata's {key!r} column has {examples or 'no value'}, and was matched by {keyed_by}. "
+    unmatched(listed, layout, missed, "the metadata has no row for it", hint)
+    for row in listed.rows.values():
+        for column in unsettled:
+            row.pop(column, None)
+    listed.notes.append(f"Metadata: {len(claims)} of its {len(entries)} rows were joined, by {keyed_by}.")
+    if unsettled:
+        listed.notes.append(
+            f"Left out: the columns {some(sorted(unsettled), 12)}, in which one {keyed_by} has two values."
+        )
+    return labels
 
 
-def _sheets(files: Sequence[str], sheets: Sequence[str], key: str) -> Iterator[tuple[Place, str, Sheet, str]]:
-    """Each with its file, its name and the label of its rows."""
-    for file in files:
-        file_label, text = ("", file) if Path(file).exists() else _labelled(file)
-        path = typed(text)
-        for label, wanted in map(_labelled, sheets) if sheets and path.suffix.casefold() == ".xlsx" else [("", "")]:
-            try:
-                found = read_sheets(path, key, wanted or None)
-            except NoSuchColumnError as error:
-                raise InputError(f"{error} Name the one that says whose a row is, with --key HEADER.") from error
-            yield from ((path, name, sheet, label or file_label) for name, sheet in found.items())
+def _looked_up(
+    listed: Listed, layout: Layout, fields: Sequence[str], entries: Sequence[Entry]
+) -> tuple[str, dict[str, list[Entry]]]:
+    """What the key is, and each file's entries. Unless the layout says, it is the speaker if any of them fits."""
+    if layout.keyed_by not in (None, _FILE, *fields):
+        raise InputError(f"--keyed-by is {layout.keyed_by!r}; give file, or a column of the --pattern")
+    for keyed_by in [layout.keyed_by] if layout.keyed_by else ["speaker"] * ("speaker" in fields) + [_FILE]:
+        keys = {
+            name: listed.files[name].name if keyed_by == _FILE else row[keyed_by] for name, row in listed.rows.items()
+        }
+        index = Index(entries, keys.values())
+        found = {name: (keyed_by == _FILE and index[name]) or index[key] for name, key in keys.items()}
+        if any(found.values()):
+            if pairs := [f"{own} as {other}" for own, other in sorted(index.respelt.items())]:
+                listed.notes.append(f"The metadata spells some ids otherwise: {some(pairs, 3)}.")
+            return keyed_by, found
+    return layout.keyed_by or ("speaker or file" if "speaker" in fields else _FILE), found
 
 
-def _labelled(text: str) -> tuple[str, str]:
-    parts = re.fullmatch(r"([^=/]+)=(.+)", text)
-    return (tidied(parts[1]), parts[2]) if parts else ("", text)
-
-
-def _plain(key: str) -> str:
-    """An id, or a file's path without its suffix."""
-    text = column_name(key).replace("\\", "/").removeprefix("./")
-    return text.removesuffix(suffix) if (suffix := PurePosixPath(text).suffix) in SUFFIXES else text
-
-
-class Index:
-    """The entries by their key. `wanted` are all the keys that will be asked for."""
-
-    def __init__(self, entries: Sequence[Entry], wanted: Collection[str]) -> None:
-        self._entries = defaultdict(list)
-        for entry in entries:
-            self._entries[entry.key].append(entry)
-        # A spreadsheet turns 007 into 7 or 7.0. That is undone only where neither side has both.
-        ours, theirs = (_by_number(keys) for keys in ({*map(_plain, wanted)}, self._entries))
-        pairs = ((ours[number], theirs[number]) for number in ours.keys() & theirs.keys())
-        self.respelt = {own[0]: other[0] for own, other in pairs if len(own) == len(other) == 1 and own != other}
-
-    def __getitem__(self, key: str) -> list[Entry]:
-        return self._entries.get(self.respelt.get(_plain(key), _plain(key)), [])
-
-
-def _by_number(keys: Collection[str]) -> dict[str, list[str]]:
-    found = defaultdict(list)
-    for key in keys:
-        found[_as_number(key)].append(key)
-    return found
-
-
-def _as_number(key: str) -> str:
-    return re.sub(r"^0*([0-9]+)([.,]0*)?$", r"\1", key)
-
-
-def merged(own: Mapping[str, str], entries: Sequence[Entry]) -> tuple[dict[str, str], set[str]]:
-    """The columns of a file's path and of its entries, and the other columns on which these disagree."""
-    cells, sources, unsettled = dict(own), dict.fromkeys(own, "its path"), set()
-    for entry in entries:
-        for name, value in entry.cells.items():
-            if not cells.get(name):
-                cells[name], sources[name] = value, entry.where
-            elif value and not _is_alike(value, cells[name]):
-                if name in KNOWN:
-                    raise InputError(
-                        f"its {name} is {cells[name]!r} by {sources[name]}, and {value!r} by {entry.where}"
-                    )
-                unsettled.add(name)
-    return cells, unsettled
-
-
-def _is_alike(one: str, other: str) -> bool:
-    return _as_number(one.casefold()) == _as_number(other.casefold())
+def _class_of(entry: Entry, classes: set[str]) -> str | None:
+    return next((name for name in [column_name(entry.cells.get("label", "")), *entry.names] if name in classes), None)

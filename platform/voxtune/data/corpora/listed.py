@@ -23,6 +23,7 @@ class Listed:
     positive: str | None = None
     credit: str = ""
     tasks: tuple[str, ...] = ()  # the starter study scores the first of these that every class has
+    once_by: tuple[str, ...] = ()  # of the good recordings that agree in these columns, only the first is taken
 
     @classmethod
     def under(cls, source: Place) -> Listed:

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from itertools import accumulate
 from pathlib import PurePosixPath
 
 from voxtune.data.sheets import tidied
 from voxtune.errors import InputError
 
 _TOKEN = re.compile(r"\{(?P<name>[^\W\d]\w*)(?::(?P<regex>(?:[^{}]|\{[\d,]+\})+))?\}|\*\*/|.", re.DOTALL)
+_WILD = "WILD"  # no column has capitals
 
 
 class AmbiguousNameError(InputError):
@@ -33,7 +35,8 @@ class Pattern:
         except (re.PatternError, OverflowError) as error:
             raise InputError(f"the pattern {text!r} holds a wrong regular expression ({error})") from error
 
-    def columns_of(self, relative: str) -> dict[str, str] | None:
+    def read(self, relative: str) -> tuple[dict[str, str], str] | None:
+        """A path's columns, and those of its folders of which the pattern says nothing."""
         path = PurePosixPath(unicodedata.normalize("NFC", relative))
         path = path if self._has_suffix else path.with_suffix("")
         text = str(path) if self._has_folders else path.name
@@ -43,13 +46,22 @@ class Pattern:
         if differing := [name for name in self.fields if one[name] != other[name]]:
             name = differing[0]
             raise AmbiguousNameError(f"its {name} could be {one[name]!r} or {other[name]!r}")
-        return {name: tidied(one[name]) for name in self.fields}
+        spans = [one.span(name) for name in one.groupdict() if name.startswith(_WILD)]
+        starts = accumulate((len(folder) + 1 for folder in path.parts), initial=0)
+        folders = [
+            folder
+            for folder, start in zip(path.parts[:-1], starts, strict=False)
+            if not self._has_folders or any(first <= start and start + len(folder) <= last for first, last in spans)
+        ]
+        return {name: tidied(one[name]) for name in self.fields}, "/".join(map(tidied, folders))
 
     def _regex(self, lazy: str) -> str:
         parts, seen = [], set()
         for token in self._tokens:
-            if not token["name"]:
-                parts.append({"*": f"[^/]*{lazy}", "**/": f"(?:[^/]+/)*{lazy}"}.get(token[0], re.escape(token[0])))
+            if wild := {"*": "[^/]*", "**/": "(?:[^/]+/)*"}.get(token[0]):
+                parts.append(f"(?P<{_WILD}{token.start()}>{wild}{lazy})")
+            elif not token["name"]:
+                parts.append(re.escape(token[0]))
             elif (name := token["name"].casefold()) in seen:
                 parts.append(f"(?P={name})")
             else:

@@ -22,7 +22,7 @@ def read(source: Place) -> Listed:
     listed = Listed.under(source)
     if not (summaries := [place for place in listed.files.values() if place.name.casefold() in _SUMMARIES]):
         raise InputError(f"{source} holds no {' or '.join(_SUMMARIES)}, which alone says whose each session is")
-    sessions, taken = _sessions(summaries), set()
+    sessions = _sessions(summaries)
     for name, place in sorted(listed.audio.items(), key=lambda own: own[1].suffix.casefold() != ".nsp"):
         if not (parts := _NAME.fullmatch(place.stem)):
             listed.left_out[name] = "its name is not a session and a task, such as 1580-a_n"
@@ -32,16 +32,13 @@ def read(source: Place) -> Listed:
             listed.left_out[name] = "it is the take from which the vowels were cut"
         elif parts[1] not in sessions:
             listed.left_out[name] = "no summary lists its session, so its speaker is unknown"
-        elif (parts[1], task) in taken:
-            listed.left_out[name] = "another folder or format has the same session and task"
         else:
-            taken.add((parts[1], task))
             listed.rows[name] = sessions[parts[1]] | {"task": task}
-    if silent := len(sessions.keys() - {session for session, _ in taken}):
+    if silent := len(sessions.keys() - {row["session"] for row in listed.rows.values()}):
         listed.notes.append(f"Listed sessions without audio here: {silent}.")
     if ageless := len({row["session"] for row in listed.rows.values() if not row["age"]}):
         listed.notes.append(f"Sessions without an age, since a date is missing or cannot be read: {ageless}.")
-    listed.positive, listed.tasks = "pathological", ("phrase", "a_n")
+    listed.positive, listed.tasks, listed.once_by = "pathological", ("phrase", "a_n"), ("session", "task")
     listed.credit = "M. Pützer and W. J. Barry, Saarland University, doi:10.5281/zenodo.16874898, CC BY 4.0"
     return listed
 
