@@ -7,7 +7,8 @@ from support.studies import SMALL_SPECTROGRAM, copy_corpus, small_study
 from voxtune import InputError
 from voxtune.data.cache import Cache
 from voxtune.features.extraction import Extraction
-from voxtune.method import Spectrogram
+from voxtune.features.workers import Batch
+from voxtune.method import FromAudio, Spectrogram, Waveform
 
 
 def test_the_cache_follows_content_and_settings_not_names(manifest, tmp_path):
@@ -40,3 +41,12 @@ def test_an_age_that_is_not_a_number_names_its_row(manifest, tmp_path):
     copy = copy_corpus(manifest, tmp_path / "copy", lambda table: table.assign(age=["forty", *table["age"][1:]]))
     with pytest.raises(InputError, match=r"manifest\.csv: the age in row 2 is 'forty'"):
         plan_of(small_study(copy, ["demographics"]))
+
+
+def test_a_users_input_may_change_its_samples_though_ray_shares_them_read_only():
+    class Doubled(FromAudio):
+        def extract(self, waveform):
+            return np.multiply(waveform.samples, 2, out=waveform.samples)[None]
+
+    shared = np.frombuffer(np.ones(3, np.float32).tobytes(), np.float32)
+    assert Batch(Doubled(), "", None, False, None, 8000, {"a": Waveform(shared, 8000)})()["a"].tolist() == [[2, 2, 2]]

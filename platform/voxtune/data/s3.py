@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from voxtune import limits
 from voxtune.data.cache import COPY, Cache, mark_used
 from voxtune.errors import InputError, VoxtuneError
 from voxtune.files import replacing
@@ -121,6 +122,13 @@ def listed(paths: Iterable[S3Path]) -> dict[S3Path, S3Path]:
     prefixes = [S3Path(bucket, os.path.commonprefix(own)) for (bucket, _), own in keys.items()]  # noqa: RUF071
     with ThreadPoolExecutor(THREADS) as threads:
         return {path: path for found in threads.map(among, prefixes, buffersize=THREADS) for path in found}
+
+
+def fetch(paths: Iterable[S3Path]) -> None:
+    """Copy, side by side, those that come from a listing and are not too large for any use."""
+    wanted = {path for path in paths if path.listing and path.listing.size <= limits.AUDIO_FILE_BYTES}
+    with ThreadPoolExecutor(THREADS) as threads:
+        list(threads.map(S3Path.copy, wanted, buffersize=THREADS))
 
 
 def objects(prefix: S3Path, **options: str) -> Iterator[S3Path]:

@@ -1,7 +1,7 @@
 """Where features are computed, and the batches of work that go there."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -11,6 +11,7 @@ from voxtune.data.waveform import Waveform
 from voxtune.features.encoder import Encoder, Extract
 from voxtune.features.representation import FromAudio, Representation
 from voxtune.features.views import Edits
+from voxtune.sources import OWN_PACKAGES
 
 _loaded: dict[tuple[str, int, bool], Extract] = {}  # a worker's latest encoder
 
@@ -44,8 +45,13 @@ class Batch:
     def __call__(self) -> dict[str, Array]:
         """(rows, width) for each recording; with `edits`, (copies, rows, width)."""
         extract = self._extractor()
+        is_built_in = all(
+            type(own).__module__.partition(".")[0] in OWN_PACKAGES for own in (self.view, self.edits) if own
+        )
 
         def of_recording(waveform: Waveform) -> Array:
+            if not is_built_in:  # Ray's arrays are read-only, and a user's code may work in place
+                waveform = replace(waveform, samples=waveform.samples.copy())
             if self.edits is None:
                 return extract(waveform)
             return np.stack([extract(copy.resampled(self.band_rate_hz)) for copy in self.edits.copies(waveform)])

@@ -16,7 +16,7 @@ from voxtune.data.audio.signal import Signal
 from voxtune.data.audio.sound import NO_SOUND, Cut, Hearing, Span, heard
 from voxtune.data.corpus import sessions_of
 from voxtune.data.excerpts import item_of, spans_in
-from voxtune.data.s3 import S3Path
+from voxtune.data.s3 import S3Path, fetch
 from voxtune.data.sheets import column_name, tidied
 from voxtune.errors import InputError, refuse
 from voxtune.features.columns import TableColumns
@@ -88,6 +88,7 @@ class FinalModel:
         names = list(map(str, files)) if "path" in rows else [f"the audio of row {row}" for row in rows.index]
         spans, faults = spans_in(rows)
         refuse([f"row {row}: {fault}" for row, fault in faults])
+        fetch([file for file in files if isinstance(file, S3Path)])
         cuts, problems = [], []
         for name, file, span in zip(names, files, spans, strict=True):  # this costs little, and classifying may not
             try:
