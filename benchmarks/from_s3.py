@@ -4,7 +4,6 @@ import argparse
 import os
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import boto3
@@ -30,13 +29,10 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=3000)
     arguments, client = parser.parse_args(), boto3.client("s3")
     print(machine())
-    with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(8) as threads:
+    with tempfile.TemporaryDirectory() as name:
         write_corpus(Path(name, PREFIX), speakers=arguments.count // 10, takes=10)
-
-        def upload(file: Path) -> None:
+        for file in Path(name).rglob("*.*"):
             client.put_object(Bucket=arguments.bucket, Key=str(file.relative_to(name)), Body=file.read_bytes())
-
-        list(threads.map(upload, Path(name).rglob("*.*")))
         os.environ["VOXTUNE_CACHE"] = f"{name}/cache"
         for state in ("cold", "warm"):
             print(f"{state}: {timed(*VOXTUNE, 'check', f's3://{arguments.bucket}/{PREFIX}/manifest.csv'):.1f} s")

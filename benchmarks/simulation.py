@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from common import checked, machine
 from voxtune.data.people import MATCHED_YEARS
+from voxtune.data.selection import Wanted
 from voxtune.data.table import load_table
 from voxtune.features.columns import TableColumns
 from voxtune.features.table import FeatureTable
@@ -65,7 +66,7 @@ def predictions(path: Path, further: pd.DataFrame, entry: str, seed: int) -> tup
     """The entry's out-of-fold predictions, and by budget those of its first cell's model for the further speakers."""
     name, view, protocol_seed = ENTRIES[entry]
     study = load_study({"datasets": {"d": {"table": path}}, "protocol": {"seed": 2 * seed + protocol_seed}})
-    corpus = load_table(path, columns={}, labelled={}, unlabelled={})
+    corpus = load_table(path, Wanted())
     (dataset,), method = with_controls("d", study, corpus), load_method(name)
     names, units, params = [f"{view}{column}" for column in range(WIDTH)], dataset.splits.units, defaults(method.space)
     values = np.vstack([corpus.table.values[:, list(map(corpus.table.names.index, names))], further[names]])

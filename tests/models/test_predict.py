@@ -120,8 +120,8 @@ def test_every_bad_file_is_named_and_nothing_is_printed(models, manifest, tmp_pa
     (tmp_path / "text.wav").write_text("no audio")
     inputs = [manifest, tmp_path / "text.wav", tmp_path / "absent.wav"]
     done = commands.voxtune("predict", models / "acoustic-svm", *inputs, status=2)
-    assert "text.wav cannot be decoded" in done.stderr
-    assert "absent.wav cannot be read" in done.stderr
+    assert "text.wav is not audio" in done.stderr
+    assert "absent.wav does not exist" in done.stderr
     assert done.stdout == ""
 
 
@@ -164,11 +164,13 @@ def test_a_model_hears_as_its_study_did_and_an_older_one_keeps_the_silence(manif
     study = small_study(manifest, ["rf"], protocol={"budgets": ["all"]})
     study["datasets"]["voices"]["channel"] = "right"
     folder = run_in_process(study, tmp_path / "out").folder / "models/voices/rf"
-    samples, rate_hz = soundfile.read(plain := manifest.parent / "audio/synthetic-000-0.wav")
+    samples, rate_hz = soundfile.read(manifest.parent / "audio/synthetic-000-0.wav")
+    samples = samples[800:-800]  # its fades end in zeros, which would go with the padding
+    soundfile.write(plain := tmp_path / "plain.wav", samples, rate_hz)
     padded = np.pad(samples, 16_000)
     soundfile.write(tmp_path / "stereo.wav", np.column_stack([np.roll(padded, 999), padded]), rate_hz)
     soundfile.write(tmp_path / "padded.wav", padded, rate_hz)
-    assert voxtune.predict(folder, [plain, tmp_path / "padded.wav", tmp_path / "stereo.wav"])[P[0]].std() < 0.02
+    assert voxtune.predict(folder, [plain, tmp_path / "padded.wav", tmp_path / "stereo.wav"])[P[0]].nunique() == 1
     card = json.loads((path := folder / "data/voxtune/model.json").read_text())
     path.write_text(json.dumps({key: card[key] for key in card.keys() - {"trim_silence", "channel"}}))
-    assert voxtune.predict(folder, [plain, tmp_path / "padded.wav"])[P[0]].std() > 0.02
+    assert voxtune.predict(folder, [plain, tmp_path / "padded.wav"])[P[0]].nunique() == 2
