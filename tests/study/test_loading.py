@@ -17,7 +17,7 @@ def test_the_least_study_takes_the_documented_defaults(tmp_path):
     study = load(tmp_path, LEAST)
     protocol = study.protocol
     assert study.name == "my-study"
-    assert study.datasets["voices"].manifest == tmp_path / "data/manifest.csv"
+    assert study.datasets["voices"].path == tmp_path / "data/manifest.csv"
     assert (protocol.folds, protocol.repeats, protocol.split, protocol.budget_unit) == (5, 3, "speaker", "speakers")
     assert protocol.budgets == (10, 20, 40, 80, 160, "all")
     assert (study.search.trials, study.search.inner_folds) == (12, 3)
@@ -35,7 +35,7 @@ def test_a_manifest_or_table_alone_is_a_study_named_after_its_folder(tmp_path, k
 
 def test_labels_and_filters_stay_text(tmp_path):
     dataset = load(tmp_path, "datasets: {d: {manifest: m.csv, positive: no, labelled: {site: [007, 1.10]}}}").datasets
-    assert (dataset["d"].positive, dataset["d"].labelled) == ("no", {"site": ("007", "1.10")})
+    assert (dataset["d"].positive, dataset["d"].labelled["site"].among) == ("no", ("007", "1.10"))
 
 
 def test_a_study_overrides_a_preset_and_a_space(tmp_path):
