@@ -1,9 +1,7 @@
 """Finding, fetching and describing many recordings at once."""
 
-import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
 
 from voxtune.data import s3
@@ -12,24 +10,11 @@ from voxtune.data.audio.files import MISSING
 from voxtune.data.audio.sound import Hearing, Span
 from voxtune.data.cache import Cache
 from voxtune.data.places import Place, located
+from voxtune.data.threads import mapped, threads_for
 from voxtune.progress import Progress
 
 _QUICK_FILES = 1000
-_LONG_VALUES = 2**19  # samples, or bytes
 _SAMPLED_FILES = 50
-
-
-def mapped[T, U](function: Callable[[T], U], items: Iterable[T], n_threads: int) -> Iterator[U]:
-    if n_threads == 1:
-        yield from map(function, items)
-        return
-    with ThreadPoolExecutor(n_threads) as threads:
-        yield from threads.map(function, items, buffersize=4 * n_threads)
-
-
-def threads_for(mean_size: float) -> int:
-    """On short recordings, threads mostly wait for each other's Python, and take twice as long as one."""
-    return min(16, os.process_cpu_count() or 1) if mean_size > _LONG_VALUES else 1
 
 
 def describe_all(

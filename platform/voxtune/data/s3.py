@@ -7,7 +7,6 @@ import shutil
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -17,6 +16,7 @@ import numpy as np
 
 from voxtune import limits
 from voxtune.data.cache import COPY, Cache, mark_used
+from voxtune.data.threads import mapped
 from voxtune.errors import InputError, VoxtuneError
 from voxtune.files import replacing
 from voxtune.hashing import digest, file_digest
@@ -120,15 +120,13 @@ def listed(paths: Iterable[S3Path]) -> dict[S3Path, S3Path]:
         return [path for path in objects(prefix, Delimiter="/") if path in wanted]
 
     prefixes = [S3Path(bucket, os.path.commonprefix(own)) for (bucket, _), own in keys.items()]  # noqa: RUF071
-    with ThreadPoolExecutor(THREADS) as threads:
-        return {path: path for found in threads.map(among, prefixes, buffersize=THREADS) for path in found}
+    return {path: path for found in mapped(among, prefixes, THREADS) for path in found}
 
 
 def fetch(paths: Iterable[S3Path]) -> None:
     """Copy, side by side, those that come from a listing and are not too large for any use."""
     wanted = {path for path in paths if path.listing and path.listing.size <= limits.AUDIO_FILE_BYTES}
-    with ThreadPoolExecutor(THREADS) as threads:
-        list(threads.map(S3Path.copy, wanted, buffersize=THREADS))
+    list(mapped(S3Path.copy, wanted, THREADS))
 
 
 def objects(prefix: S3Path, **options: str) -> Iterator[S3Path]:

@@ -48,7 +48,7 @@ def roles_of(path: Place, table: pd.DataFrame, wanted: Wanted) -> pd.DataFrame:
     is_extra = selected & bool(wanted.labelled)
     if wanted.unlabelled is not None:
         is_extra |= matches(table, wanted.unlabelled, f"{path}: `unlabelled`")
-    labels = renamed(table["label"], wanted.label_map, f"{path}: `label_map`")
+    labels = _renamed(table["label"], wanted.label_map, f"{path}: `label_map`")
     role = np.select([selected & (labels != "").to_numpy(), is_extra & selected, is_extra], range(UNUSED), UNUSED)
     return pd.DataFrame({"role": role, "label": labels.where(role == _SCORED, "")})
 
@@ -87,7 +87,7 @@ def select(path: Place, table: pd.DataFrame, roles: pd.DataFrame, order: str) ->
     return Selection(pd.concat(parts).reset_index(names="row"), len(parts[0]), len(parts[0]) + len(parts[1]), classes)
 
 
-def renamed(labels: pd.Series[str], label_map: Mapping[str, str], where: str) -> pd.Series[str]:
+def _renamed(labels: pd.Series[str], label_map: Mapping[str, str], where: str) -> pd.Series[str]:
     known = set(labels) - {""}
     if absent := [old for old in label_map if column_name(old) not in map(column_name, known)]:
         raise InputError(f"{where} names the label {absent[0]!r}, which no row has; {suggest(absent[0], known)}")

@@ -11,7 +11,7 @@ from voxtune.arrays import Array, Ints
 from voxtune.data.audio.description import Clip
 from voxtune.data.cache import Cache
 from voxtune.data.corpus import Corpus
-from voxtune.data.recordings import mapped, threads_for
+from voxtune.data.threads import mapped, threads_for
 from voxtune.data.waveform import Waveform
 from voxtune.features.columns import encoded
 from voxtune.features.encoder import Encoder

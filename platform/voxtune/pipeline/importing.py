@@ -11,6 +11,7 @@ import pandas as pd
 
 from voxtune.data.audio.description import NO_SOUND_DB
 from voxtune.data.audio.sound import CANCELLED, NO_SOUND, Hearing, Span
+from voxtune.data.cache import Cache
 from voxtune.data.corpora import folder, lsvt, oxford, pc_gita, sakar, svd, voiced
 from voxtune.data.corpora.imported import Imported
 from voxtune.data.corpora.layout import Layout
@@ -25,6 +26,7 @@ from voxtune.pipeline.describe import class_counts
 from voxtune.pipeline.starter import study_of_manifest, study_of_table
 from voxtune.pipeline.steps import check_study
 from voxtune.progress import Progress
+from voxtune.protocol.settings import as_list
 from voxtune.reporting.spreadsheet import as_csv, as_text
 from voxtune.study.loading import load_study, name_from
 
@@ -44,11 +46,12 @@ def import_corpus(
     if kind in _TABLES:
         return _write_table(kind, _TABLES[kind](source), out, progress)
     listed = folder.read(source, _layout(options)) if kind == _FOLDER else _AUDIO[kind](source)
-    _check_audio(listed, skip_bad or kind != _FOLDER, progress)
-    _drop_copies(listed)
-    if not listed.rows:
-        raise InputError("\n".join([f"{source} holds no recording to import.", *_left_out_lines(listed)]))
-    return _write_manifest(name_from(source.name) if kind == _FOLDER else kind, listed, out, progress)
+    with user_cache() as cache:  # a limit must not drop what the check of the starter study reads again
+        _check_audio(listed, skip_bad or kind != _FOLDER, cache, progress)
+        _drop_copies(listed)
+        if not listed.rows:
+            raise InputError("\n".join([f"{source} holds no recording to import.", *_left_out_lines(listed)]))
+        return _write_manifest(name_from(source.name) if kind == _FOLDER else kind, listed, out, progress)
 
 
 def _layout(options: Mapping[str, Any]) -> Layout:
@@ -58,15 +61,14 @@ def _layout(options: Mapping[str, Any]) -> Layout:
         raise InputError(f"`import folder` has no option {unknown[0]!r}; {suggest(unknown[0], known)}")
     given = dict(options)
     for name in given.keys() & {"metadata", "sheets"}:
-        given[name] = list(map(str, given[name] if isinstance(given[name], list | tuple) else [given[name]]))
+        given[name] = list(map(str, as_list(given[name])))
     given["label_map"] = {str(old): str(new) for old, new in given.get("label_map", {}).items()}
     return Layout(**given)
 
 
-def _check_audio(listed: Listed, skip_bad: bool, progress: Progress) -> None:
+def _check_audio(listed: Listed, skip_bad: bool, cache: Cache, progress: Progress) -> None:
     places = [listed.files[name] for name in listed.rows]
-    with user_cache() as cache:
-        found = describe_all(places, [Span()] * len(places), Hearing(), cache, progress)
+    found = describe_all(places, [Span()] * len(places), Hearing(), cache, progress)
     faults = {
         name: own if isinstance(own, str) else NO_SOUND
         for name, own in zip(listed.rows, found, strict=True)
