@@ -1,0 +1,1 @@
+"""PostgreSQL, SeaweedFS and MLflow: how each is configured, started and reached."""
