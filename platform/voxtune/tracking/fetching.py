@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 from unittest import mock
 
 from voxtune.errors import InputError, VoxtuneError
@@ -13,6 +14,9 @@ from voxtune.folder.layout import Folder
 from voxtune.results.side import FILES, Side
 from voxtune.tracking.embedded import follow_folder
 from voxtune.tracking.orders import mlflow_environment, resolve_uri, without_passwords
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
 
 _UNKNOWN = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
@@ -32,7 +36,7 @@ def fetched(model_uri: str, tracking_uri: str | None) -> Iterator[Path]:
 def fetched_side(run_id: str, tracking_uri: str | None) -> Side:
     """The results in a study's summary run; or from a method's run, those of that method and dataset alone."""
     uri = resolve_uri(tracking_uri)
-    with TemporaryDirectory(prefix="voxtune-") as scratch, _asking_for(f"runs:/{run_id}", uri):
+    with _asking_for(f"runs:/{run_id}", uri):
         from mlflow import MlflowClient
 
         from voxtune.tracking.runs import FOLDER
@@ -51,9 +55,7 @@ def fetched_side(run_id: str, tracking_uri: str | None) -> Side:
             raise InputError(
                 f"MLflow lacks the results that a comparison of the run {run_id} needs; compare its folder"
             )
-        for name in FILES:
-            client.download_artifacts(summaries[0].info.run_id, name, scratch)
-        side = Side.read(Path(scratch))
+        side = side_in(client, summaries[0].info.run_id)
     if tags["voxtune.kind"] == "summary":
         return side
     return replace(
@@ -61,12 +63,24 @@ def fetched_side(run_id: str, tracking_uri: str | None) -> Side:
     )
 
 
+def side_in(client: MlflowClient, summary_id: str) -> Side:
+    with TemporaryDirectory(prefix="voxtune-") as scratch:
+        for name in FILES:
+            client.download_artifacts(summary_id, name, scratch)
+        return Side.read(Path(scratch))
+
+
+def mlflow_settings(**more: str) -> AbstractContextManager[object]:
+    """A context for using MLflow in this process. Import it inside, since it starts its telemetry when imported."""
+    quiet = {"MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "0", "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "1"}
+    return mock.patch.dict(os.environ, mlflow_environment() | quiet | more)
+
+
 @contextmanager
 def _asking_for(what: str, uri: str | None) -> Iterator[None]:
     if what.startswith(("models:", "runs:")):
         _check_store(what, uri)
-    variables = mlflow_environment() | {"MLFLOW_TRACKING_URI": uri or "", "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "0"}
-    with mock.patch.dict(os.environ, variables):
+    with mlflow_settings(MLFLOW_TRACKING_URI=uri or ""):
         try:
             yield
         except VoxtuneError:
