@@ -1,8 +1,10 @@
 """Nights of the real command, each from a fresh root as on a CI runner, against the authenticated server."""
 
 import json
+import secrets
 import signal
 import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +16,7 @@ import pytest
 from mlflow.entities import ViewType
 
 from support.commands import VOXTUNE, environment, runs_by_kind, voxtune, wait_until
-from support.server import mlflow_stack, needs_stack
+from support.server import INFRA, mlflow_stack, needs_stack
 from voxtune import InputError, VoxtuneError, load
 from voxtune.folder.layout import Folder
 from voxtune.nights.api import nightly, pin_night
@@ -37,7 +39,16 @@ def client(stack):
 
 
 @pytest.fixture(scope="module")
-def three(stack, new_lab, tmp_path_factory):
+def login(stack):
+    """A schedule's account, which is no admin."""
+    password = secrets.token_hex(12)
+    command = [sys.executable, INFRA / "users.py", "add", "schedule"]
+    subprocess.run(command, input=password, text=True, env=environment(**stack.env), check=True)
+    return stack.login("schedule", password)
+
+
+@pytest.fixture(scope="module")
+def three(login, new_lab, tmp_path_factory):
     """Two nights on one commit, and a third after the method was damaged."""
     lab, nights = new_lab(), []
     lab.study("small", tracking={"register_models": True})
@@ -46,7 +57,7 @@ def three(stack, new_lab, tmp_path_factory):
         if status:
             lab.damage(0.4)
         root = tmp_path_factory.mktemp("root")
-        done = voxtune("nightly", lab.file, "--root", root, "--keep-trials", 1, status=status, **stack.env)
+        done = voxtune("nightly", lab.file, "--root", root, "--keep-trials", 1, status=status, **login)
         verdict = json.loads((root / "latest" / "verdict.json").read_text())
         results = load(root / verdict["night"] / "studies" / "small")
         nights.append(SimpleNamespace(done=done, root=root, results=results, commit=commit, verdict=verdict))
@@ -101,7 +112,7 @@ def test_the_trend_has_each_nights_score_and_time(three, client):
     assert work < trend("small", "wall_seconds")[2] < three[1].verdict["seconds"]
 
 
-def test_only_trial_runs_are_pruned_and_never_the_baselines(three, client):
+def test_only_trial_runs_are_pruned_never_the_baselines_and_gc_then_erases_them(three, stack, client):
     folders = [own.results.files.marker().id for own in three]
 
     def counts(view):
@@ -114,6 +125,10 @@ def test_only_trial_runs_are_pruned_and_never_the_baselines(three, client):
 
     kept = {"method": [2] * 3, "cell": [8] * 3, "summary": [1] * 3, "trial": [16, 0, 16]}
     assert (counts(ViewType.ACTIVE_ONLY), counts(ViewType.DELETED_ONLY)) == (kept, {"trial": [0, 16, 0]})
+    database = f"postgresql+psycopg://mlflow@{stack.settings['VOXTUNE_POSTGRES_ADDRESS']}/mlflow"
+    command = [sys.executable, "-m", "mlflow", "gc", "--backend-store-uri", database, "--tracking-uri", stack.url]
+    subprocess.run(command, env=environment(PGPASSWORD=stack.settings["VOXTUNE_POSTGRES_PASSWORD"]), check=True)
+    assert counts(ViewType.ALL) == kept
 
 
 def test_nights_leave_the_studys_own_experiment_and_the_registry_alone(three, client):
@@ -122,7 +137,7 @@ def test_nights_leave_the_studys_own_experiment_and_the_registry_alone(three, cl
     assert not client.search_logged_models([client.get_experiment_by_name("nightly.small").experiment_id])
 
 
-def test_the_server_gets_the_report_and_no_speaker_path_or_password(three, stack, client, tmp_path):
+def test_the_server_gets_the_report_and_no_speaker_path_or_password(three, login, client, tmp_path):
     runs = of_kind(client, "night") + of_kind(client, "trend")
     sent = Path(client.download_artifacts(runs[2].info.run_id, "", tmp_path))
     files = {str(path.relative_to(sent)): path.read_text() for path in sent.rglob("*.*")}
@@ -130,7 +145,7 @@ def test_the_server_gets_the_report_and_no_speaker_path_or_password(three, stack
     assert files == {name: (three[2].root / "latest" / name).read_text() for name in files}
     assert "Regression in small: Centroid on voices." in files["report.html"]
     assert 'alt="The trend"' in files["report.html"]
-    everything, password = "".join([*files.values(), *map(repr, runs)]), stack.env["MLFLOW_TRACKING_PASSWORD"][:16]
+    everything, password = "".join([*files.values(), *map(repr, runs)]), login["MLFLOW_TRACKING_PASSWORD"]
     for private in ("patient-", "private-table", "centroid.py", str(three[2].root.parent), password):
         assert private not in everything
     assert not any(password in own.done.stdout + own.done.stderr for own in three)
@@ -143,6 +158,8 @@ def test_a_night_is_pinned_on_purpose_from_any_machine(three, stack, client, tmp
     assert not [*tmp_path.iterdir()]
     with pytest.raises(InputError, match="has no ended night 'yesterday'"):
         pin_night("yesterday", tracking_uri=stack.url)
+    with pytest.raises(InputError, match="no suite 'nigthly'"):
+        pin_night("latest", name="nigthly", tracking_uri=stack.url)
     pin_night(three[0].verdict["night"], tracking_uri=stack.url)
     assert nights_of(stack, "nightly").pinned() == three[0].verdict["night"]
 

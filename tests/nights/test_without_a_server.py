@@ -1,5 +1,6 @@
 """Nights in their root's own store."""
 
+import html
 import json
 import shutil
 from pathlib import Path
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 
 from support.commands import runs_by_kind
+from support.tables import HOSTILE
 from voxtune import InputError
 from voxtune.folder.layout import Folder
 from voxtune.nights.api import nightly, pin_night
@@ -128,6 +130,14 @@ def test_other_data_give_no_verdict_and_name_no_speaker(later):
     assert (night.status, night.verdict) == (2, "not judged")
     assert "small cannot be compared" in night.lines[-1]
     assert "patient-" not in night.lines[-1]
+
+
+def test_a_label_stays_text_in_the_nights_report(later):
+    lab, root = later
+    pd.read_csv(lab.table).replace("ill", HOSTILE[0]).to_csv(lab.table, index=False)
+    page = (nightly(lab.file, root=root, progress=False).folder / "published" / "report.html").read_text()
+    assert html.escape(HOSTILE[0]) in page
+    assert "<script" not in page
 
 
 def test_a_suite_of_other_studies_does_not_pass_against_this_baseline(later):

@@ -92,7 +92,7 @@ def pin_night(
         from voxtune.tracking.nights import Nights
         from voxtune.tracking.suite import SuiteStore
 
-        nights = Nights(SuiteStore(name, uri, place.files))
+        nights = Nights(SuiteStore(name, uri, place.files, may_be_new=False))
         ended = {own.name: own for own in nights.all() if not own.is_deleted and not own.is_running}
         found = next(reversed(ended.values()), None) if night == "latest" else ended.get(night)
         if found is None:

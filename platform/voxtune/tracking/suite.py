@@ -9,7 +9,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Experiment, Run, ViewType
 from mlflow.exceptions import MlflowException
 
-from voxtune.errors import VoxtuneError
+from voxtune.errors import InputError, VoxtuneError
 from voxtune.files import replacing
 from voxtune.folder.layout import Folder
 from voxtune.tracking.embedded import follow_folder
@@ -32,7 +32,7 @@ def mlflow_errors(doing: str) -> Iterator[None]:
 
 
 class SuiteStore:
-    def __init__(self, name: str, uri: str | None, root: Folder) -> None:
+    def __init__(self, name: str, uri: str | None, root: Folder, may_be_new: bool = True) -> None:
         """With no `uri`, the store is the root's own."""
         self.name, self._artifacts = name, None
         with mlflow_errors("connecting"):
@@ -44,7 +44,10 @@ class SuiteStore:
                 self._artifacts = root.mlflow_artifacts.resolve().as_uri()
             self.uri = uri or _uri_of(root.mlflow_db)
             self.client = MlflowClient(self.uri)
-            self.nights_id = self.experiment(f"{name} (nights)")  # no study's name has brackets
+            experiment = f"{name} (nights)"  # no study's name has brackets
+            if not may_be_new and self.client.get_experiment_by_name(experiment) is None:
+                raise InputError(f"MLflow has no suite {name!r}; give the --name that its nights ran with")
+            self.nights_id = self.experiment(experiment)
 
     def experiment(self, name: str) -> str:
         """Its id. It is created if it is new."""
@@ -52,10 +55,9 @@ class SuiteStore:
         if found is None:
             try:
                 return self.client.create_experiment(name, self._artifacts, _TRAINING)
-            except MlflowException as error:
-                if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another machine was first
+            except MlflowException:
+                if (found := self.client.get_experiment_by_name(name)) is None:  # or else another machine was first
                     raise
-                return self.experiment(name)
         if found.lifecycle_stage != "active":
             raise VoxtuneError(f"the experiment {name!r} is deleted; restore it, or give the suite another --name")
         return str(found.experiment_id)
