@@ -40,9 +40,9 @@ def nightly(
     for option, count in (("keep_trials", keep_trials), ("keep_folders", keep_folders), ("workers", workers)):
         if count is not None and count < 1:
             raise InputError(f"{option} is {count}; give 1 or more")
-    with environment_errors(place.files):
+    with environment_errors(place.path):
         suite = load_suite(name, [studies] if isinstance(studies, str | os.PathLike) else studies, models)
-    with environment_errors(place.files), place.claimed(), mlflow_settings():
+    with environment_errors(place.path), place.claimed(), mlflow_settings():
         from voxtune.nights.publishing import write_night
         from voxtune.nights.steps import Retention, Tonight
         from voxtune.tracking.nights import Nights
@@ -88,7 +88,7 @@ def pin_night(
     place, uri = _root(name, root), resolve_uri(tracking_uri)
     if uri is None and not place.files.mlflow_db.exists():
         raise InputError(f"{place.path} holds no nights; give the --root or the --tracking-uri that they ran with")
-    with environment_errors(place.files), mlflow_settings():
+    with environment_errors(place.path), mlflow_settings():
         from voxtune.tracking.nights import Nights
         from voxtune.tracking.suite import SuiteStore
 
