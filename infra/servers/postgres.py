@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import shutil
 import signal
 import subprocess
 from collections.abc import Iterator
@@ -43,30 +44,36 @@ class Postgres:
 
     @contextmanager
     def serving(self, folder: Path) -> Iterator[Server]:
-        programs = program("initdb", "postgresql").resolve().parent  # PATH may hold parts of several versions
         folder.mkdir(exist_ok=True)
         with _unprivileged(folder) as (data, options):
             if not (folder / "PG_VERSION").exists():
-                self._initialise(programs, data, options)
-            command = [str(programs / "postgres"), "-D", data, "-h", self.address.host, "-p", str(self.address.port)]
+                self._initialise(data, options)
+            command = [tool("postgres"), "-D", data, "-h", self.address.host, "-p", str(self.address.port)]
             command += ["-c", "unix_socket_directories=", "-c", "log_checkpoints=off"]
             # SIGTERM would wait for every client to leave.
             with running("PostgreSQL", self.address, command, {}, signal.SIGINT, **options) as server:
-                probe = [str(programs / "pg_isready"), "--quiet", "--dbname=postgres"]
+                probe = [tool("pg_isready"), "--quiet", "--dbname=postgres"]
                 server.wait_until(lambda: subprocess.run(probe, env=environment(self.variables)).returncode == 0)
                 with self.connect("postgres") as connection:
                     if not connection.execute("SELECT FROM pg_database WHERE datname = %s", [NAME]).rowcount:
                         connection.execute(f"CREATE DATABASE {NAME}")
                 yield server
 
-    def _initialise(self, programs: Path, data: str, options: dict[str, Any]) -> None:
+    def _initialise(self, data: str, options: dict[str, Any]) -> None:
         with in_memory(self.password.encode()) as password:
             os.fchown(password, options.get("user", -1), -1)
-            command = [str(programs / "initdb"), "-D", data, f"--username={NAME}", f"--pwfile={path_of(password)}"]
+            command = [tool("initdb"), "-D", data, f"--username={NAME}", f"--pwfile={path_of(password)}"]
             command += ["--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]
             options = options | {"pass_fds": [*options["pass_fds"], password]}
             if subprocess.run(command, env=environment({}), stdout=subprocess.DEVNULL, **options).returncode:
                 raise ServerError("initdb could not make the database; its messages are above")
+
+
+def tool(name: str) -> str:
+    """One of PostgreSQL's programs: that beside initdb, if there is one, since PATH may mix several versions."""
+    if (initdb := shutil.which("initdb")) and (beside := Path(initdb).resolve().with_name(name)).exists():
+        return str(beside)
+    return program(name, "postgresql")
 
 
 @contextmanager

@@ -16,7 +16,8 @@ from typing import Any
 from servers.errors import ServerError
 from servers.settings import Address
 
-_START_SECONDS, _STOP_SECONDS = 300, 25
+_START_SECONDS = 300
+_STOP_SECONDS = 50  # SeaweedFS waits up to 30 s for its idle connections
 _INHERITED = ("PATH", "LD_LIBRARY_PATH", "TMPDIR", "TZ")
 
 
@@ -38,10 +39,10 @@ class Server:
             time.sleep(0.1)
 
 
-def program(name: str, package: str) -> Path:
+def program(name: str, package: str) -> str:
     if not (found := shutil.which(name)):
         raise ServerError(f"{name} is not on PATH; install {package}, which conda-forge has")
-    return Path(found).absolute()
+    return str(Path(found).absolute())
 
 
 def environment(variables: Mapping[str, str]) -> dict[str, str]:
@@ -67,7 +68,7 @@ def path_of(descriptor: int) -> str:
 def running(
     name: str,
     address: Address,
-    command: Sequence[str | Path],
+    command: Sequence[str],
     variables: Mapping[str, str],
     stop: signal.Signals = signal.SIGTERM,
     **options: Any,

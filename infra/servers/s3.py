@@ -45,7 +45,7 @@ class S3:
     @contextmanager
     def serving(self, folder: Path) -> Iterator[Server]:
         ports = _inner_ports()
-        command = [str(program("weed", "seaweedfs")), "-logtostderr", "server", "-dir=.", f"-ip={LOOPBACK}"]
+        command = [program("weed", "seaweedfs"), "-logtostderr", "server", "-dir=.", f"-ip={LOOPBACK}"]
         command += ["-master.peers=none", "-master.telemetry=false", "-master.volumeSizeLimitMB=1024"]
         command += ["-volume.max=10000", "-volume.preStopSeconds=0"]
         command += [f"-{name}={port}" for name, port in ports.items()]

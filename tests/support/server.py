@@ -36,6 +36,15 @@ def server_settings():
     return settings | {f"VOXTUNE_{name}": awkward_password() for name in names}
 
 
+def script(name, *arguments, status=0, typed="", **variables):
+    """Runs a command of infra/ to its end, and gives what it printed."""
+    command = [sys.executable, INFRA / name, *arguments]
+    done = subprocess.run(command, env=os.environ | variables, input=typed, capture_output=True, text=True, timeout=400)
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done.stdout + done.stderr
+
+
 @contextmanager
 def serving(folder, settings, *options, log, **how):
     """Gives the process of serve.py once it is ready."""
@@ -57,7 +66,7 @@ def serving(folder, settings, *options, log, **how):
 
 
 def kill_seaweedfs(script):
-    """For data that nobody needs again: an orderly stop takes it over 15 s."""
+    """For data that nobody needs again: an orderly stop takes it up to 30 s."""
     for child in psutil.Process(script.pid).children() if script.poll() is None else []:
         if child.name() == "weed":
             child.kill()
@@ -68,7 +77,7 @@ class Stack:
 
     bucket = "runs"
 
-    def __init__(self, folder, settings, exits):
+    def __init__(self, folder, settings, exits, options):
         self.folder, self.settings, self._exits = folder, settings, exits
         self.data = folder / "data"
         self.url = f"http://{settings['VOXTUNE_MLFLOW_ADDRESS']}"
@@ -76,7 +85,7 @@ class Stack:
         endpoint, key, secret = f"http://{settings['VOXTUNE_S3_ADDRESS']}", "voxtune", settings["VOXTUNE_S3_SECRET"]
         self.s3_env = {"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": key, "AWS_SECRET_ACCESS_KEY": secret}
         self.s3_client = boto3.client("s3", endpoint_url=endpoint, aws_access_key_id=key, aws_secret_access_key=secret)
-        self.storage = self._serve(exits, "postgres", "s3")
+        self.storage = self._serve(exits, "storage.log", "--only", "postgres", "s3", *options)
         exits.callback(kill_seaweedfs, self.storage)
         self.s3_client.create_bucket(Bucket=self.bucket)
         self._mlflow_exit = exits.enter_context(ExitStack())
@@ -84,6 +93,12 @@ class Stack:
 
     def login(self, name, password):
         return {"MLFLOW_TRACKING_URI": self.url, "MLFLOW_TRACKING_USERNAME": name, "MLFLOW_TRACKING_PASSWORD": password}
+
+    def add_user(self, name):
+        """Gives the environment that logs the new user in."""
+        password = awkward_password()
+        script("users.py", "add", name, typed=f"{password}\n", **self.env)
+        return self.login(name, password)
 
     def client(self, login=None):
         """MLflow reads a login from the environment at every request, so the latest stays there until the stack ends.
@@ -96,18 +111,17 @@ class Stack:
         return MlflowClient(self.url, self.url)
 
     def start_mlflow(self):
-        self.mlflow = self._serve(self._mlflow_exit, "mlflow")
+        self.mlflow = self._serve(self._mlflow_exit, "mlflow.log", "--only", "mlflow")
 
     def stop_mlflow(self):
         self._mlflow_exit.close()
 
-    def _serve(self, exits, *only):
-        log = self.folder / f"{'-'.join(only)}.log"
-        return exits.enter_context(serving(self.data, self.settings, "--only", *only, log=log))
+    def _serve(self, exits, log, *options):
+        return exits.enter_context(serving(self.data, self.settings, *options, log=self.folder / log))
 
 
 @contextmanager
-def mlflow_stack(folder, **settings):
+def mlflow_stack(folder, *options, **settings):
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as exits:
-        yield Stack(folder, server_settings() | settings, exits)
+        yield Stack(folder, server_settings() | settings, exits, options)
