@@ -6,7 +6,8 @@ from voxtune.data.cache import Cache
 from voxtune.features.extraction import Extraction
 from voxtune.pipeline.features import feature_tables
 from voxtune.search import cluster
-from voxtune.search.slots import RayWorkers
+from voxtune.search.capacity import Capacity
+from voxtune.search.extracting import RayWorkers
 from voxtune.sources import Shipment
 from voxtune.study.loading import load_study
 from voxtune.study.plan import make_plan
@@ -14,5 +15,6 @@ from voxtune.study.plan import make_plan
 if __name__ == "__main__":
     plan = make_plan(load_study(sys.argv[1]), Cache.of_user())
     with cluster.connected(None):
-        tables = dict(feature_tables(plan.cells, Extraction(Cache.of_user(), RayWorkers(None, Shipment({})))))
+        workers = RayWorkers(Capacity(None, is_private=True), Shipment({}))
+        tables = dict(feature_tables(plan.cells, Extraction(Cache.of_user(), workers)))
     print(sum(table.rows.nbytes for table in tables.values()))

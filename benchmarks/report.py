@@ -38,7 +38,7 @@ def write_folder(root: Path, n_speakers: int, repeats: int) -> None:
     }
     plan, folder = make_plan(load_study(study), Cache.of_user()), Folder(root / "out")
     with folder.claimed(), closing(Ledger(folder.ledger)) as ledger:
-        prepare_folder(plan, folder, ledger, False, lambda: None)
+        prepare_folder(plan, folder, ledger, False, "out")
         for cell in plan.cells:
             uid, test = ledger.begin(cell.id, cell.fingerprint), cell.draw.fold.test
             for number in range(TRIALS):

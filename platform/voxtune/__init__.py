@@ -16,10 +16,13 @@ if TYPE_CHECKING:
         load,
         load_model,
         methods,
+        nightly,
+        pin_night,
         plan,
         predict,
         report,
         run,
+        upload,
     )
 
 __version__ = "0.1.0"
@@ -35,10 +38,13 @@ __all__ = [
     "load",
     "load_model",
     "methods",
+    "nightly",
+    "pin_night",
     "plan",
     "predict",
     "report",
     "run",
+    "upload",
 ]
 
 

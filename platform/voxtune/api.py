@@ -14,8 +14,10 @@ from voxtune.data.pruning import Usage, limit_of, prune, set_limit
 from voxtune.folder.final import FinalModel
 from voxtune.folder.layout import Folder
 from voxtune.method.discovery import installed_methods
+from voxtune.nights.api import nightly as nightly
+from voxtune.nights.api import pin_night as pin_night
 from voxtune.pipeline import predicting
-from voxtune.pipeline.steps import Options, check_study, dry_run, environment_errors, run_study
+from voxtune.pipeline.steps import Options, check_study, dry_run, environment_errors, run_study, upload_run
 from voxtune.progress import Progress
 from voxtune.results.saved import Results as Results
 from voxtune.study.configured import written
@@ -40,7 +42,7 @@ def run(
     progress: bool = True,
 ) -> Results:
     """Run or resume a study. Failed cells do not raise: they are in the results' `failures`."""
-    options = Options(None if out is None else Path(out), workers, address, tracking_uri, refresh)
+    options = Options(out, workers, address, tracking_uri, refresh)
     shown = Progress(progress)
     loaded = load_study(study, manifest, methods, skip_bad)
     if register:
@@ -60,10 +62,15 @@ def plan(
     skip_bad: bool = False,
 ) -> pd.DataFrame:
     """A row for each cell that `run` would compute or keep. `attrs["skipped"]` says what is left out."""
-    standing = dry_run(load_study(study, manifest, methods, skip_bad), Options(None if out is None else Path(out)))
+    standing = dry_run(load_study(study, manifest, methods, skip_bad), Options(out))
     table = standing.table()
     table.attrs["skipped"] = [str(skipped) for skipped in standing.plan.skipped]
     return table
+
+
+def upload(folder: Location, *, tracking_uri: str | None = None, progress: bool = True) -> None:
+    """Send a finished run, on disk or on S3, to an MLflow server: whatever that lacks of it."""
+    upload_run(typed(folder), tracking_uri, Progress(progress))
 
 
 def demo(

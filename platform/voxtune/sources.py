@@ -1,12 +1,15 @@
 """Python source that is not installed where it runs: a user's own file, on a worker or in a saved model."""
 
 import functools
+import importlib.metadata
 import importlib.util
+import platform
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.abc import MetaPathFinder, SourceLoader
 from importlib.machinery import ModuleSpec
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -55,18 +58,32 @@ class Shipment:
     """Provides its files in whichever process unpickles it. What needs them must be pickled after it."""
 
     files: Files
+    libraries: tuple[tuple[str, str], ...] = ()  # the versions that results are recorded under
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _received, (self.files,)
+        return _received, (self.files, self.libraries)
 
     def check(self) -> None:
+        if others := _other_versions(self.libraries):
+            raise VoxtuneError(f"the node {platform.node()} has {others}; install the driver's versions there")
         if file := _first_differing(tuple(self.files.items())):
             raise VoxtuneError(f"a node has another version of {file} installed; update or uninstall it there")
 
 
-def _received(files: Files) -> Shipment:
+def _received(files: Files, libraries: tuple[tuple[str, str], ...]) -> Shipment:
     provide(files)
-    return Shipment(files)
+    return Shipment(files, libraries)
+
+
+@functools.cache
+def _other_versions(libraries: tuple[tuple[str, str], ...]) -> str:
+    """A build for other hardware, such as `2.16.0+cpu`, is the same version."""
+    return ", ".join(
+        f"{name} {installed.version} and not {version}"
+        for name, version in libraries
+        for installed in islice(importlib.metadata.distributions(name=name), 1)
+        if installed.version.partition("+")[0] != version.partition("+")[0]
+    )
 
 
 def differing(files: Files) -> str | None:

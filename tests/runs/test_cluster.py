@@ -11,7 +11,8 @@ from voxtune.data.cache import Cache
 from voxtune.features.extraction import Extraction
 from voxtune.pipeline.features import feature_tables
 from voxtune.search import cluster
-from voxtune.search.slots import RayWorkers
+from voxtune.search.capacity import Capacity
+from voxtune.search.extracting import RayWorkers
 from voxtune.sources import Shipment
 
 ONE_BUDGET = {"budgets": ["all"]}
@@ -66,6 +67,8 @@ def test_an_encoder_asks_for_the_gpu_and_gets_its_weights_from_the_driver(addres
             shutil.rmtree(copy)
             return super().run(batches, on_gpu)
 
-    ((_, table),) = feature_tables(plan.cells, Extraction(Cache(tmp_path / "cache"), Noting(None, Shipment({}))))
+    ((_, table),) = feature_tables(
+        plan.cells, Extraction(Cache(tmp_path / "cache"), Noting(Capacity(None, is_private=True), Shipment({})))
+    )
     assert asked == [True]
     assert table.rows.shape == (48, 3 * 2 * 32)

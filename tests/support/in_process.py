@@ -47,7 +47,7 @@ def run_in_process(study, out, slots=1, order_seed=0, stop_after=None, refresh=F
         services = Services(
             ledger, *stores, Here, tables, partial(save_model, folder, Cache.of_user()), lambda count: None
         )
-        schedule = Schedule(prepare_folder(plan, folder, ledger, refresh, lambda: None).pending, services)
+        schedule = Schedule(prepare_folder(plan, folder, ledger, refresh, str(out)).pending, services)
         running, ended = [], 0
         while True:
             while len(running) < slots and (ticket := schedule.next_ticket()):

@@ -39,11 +39,20 @@ class Node:
             self.kill()
             raise
 
-    def kill(self):
-        """As a power cut would."""
-        family = []
+    def stop(self):
+        """As a shutdown would, so that the head knows at once."""
         with suppress(psutil.NoSuchProcess):
-            family = [self.process, *self.process.children(recursive=True)]
+            family = self.process.children(recursive=True)
+            for raylet in [process for process in family if process.name() == "raylet"]:
+                raylet.terminate()
+                wait_until(lambda own=raylet: not own.is_running() or own.status() == psutil.STATUS_ZOMBIE)
+            self.kill(family)
+
+    def kill(self, orphans=()):
+        """As a power cut would."""
+        family = [*orphans]
+        with suppress(psutil.NoSuchProcess):
+            family += [self.process, *self.process.children(recursive=True)]
         for end in (psutil.Process.suspend, psutil.Process.kill):  # so that none sees another go
             for process in family:
                 with suppress(psutil.NoSuchProcess):
@@ -54,8 +63,8 @@ class Node:
 class Cluster:
     """`env` is what a driver or a client needs to reach it."""
 
-    def __init__(self, folder, variables):
-        self.folder, self.nodes, self.port, self.dashboard_port = folder, [], free_port(), free_port()
+    def __init__(self, folder, port, variables):
+        self.folder, self.nodes, self.port, self.dashboard_port = folder, [], port, free_port()
         self.address, self.jobs_url = f"127.0.0.1:{self.port}", f"http://127.0.0.1:{self.dashboard_port}"
         self.env = {
             "RAY_AUTH_MODE": "token",
@@ -84,11 +93,11 @@ class Cluster:
 
 
 @contextmanager
-def ray_cluster(cpus=2, gpus=0, *, dashboard=False, options=(), **variables):
+def ray_cluster(cpus=2, gpus=0, *, dashboard=False, port=None, options=(), **variables):
     """A head with these resources; GPUs need no card. `variables` hold on every node, and so in jobs."""
     # Not pytest's folder: Ray's sockets lie below this one, and a socket's path has about 100 characters.
     with tempfile.TemporaryDirectory(prefix="vt-", dir="/tmp", ignore_cleanup_errors=True) as folder:
-        cluster = Cluster(Path(folder), variables)
+        cluster = Cluster(Path(folder), port or free_port(), variables)
         quick = json.dumps({"health_check_initial_delay_ms": 1000, "health_check_period_ms": 1000})
         head = ["--head", f"--port={cluster.port}", f"--system-config={quick}", f"--include-dashboard={dashboard}"]
         head += [f"--dashboard-port={cluster.dashboard_port}", f"--ray-client-server-port={free_port()}", *options]

@@ -1,16 +1,16 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is instant."""
 
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import voxtune
+from voxtune.cli.common import Address, Refresh, SkipBad, Workers, resumable
 from voxtune.cli.importing import import_corpus
+from voxtune.cli.nightly import nightly
+from voxtune.cli.submitting import collect, prefetch, submit
 
 app = typer.Typer(
     help="Which method works on your speech recordings, and how many labelled speakers does it need?",
@@ -19,10 +19,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-Workers = Annotated[int | None, typer.Option(min=1, help="Trials at once. Default: as many as fit.")]
-SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Leave out bad files and rows, and record which.")]
-Refresh = Annotated[bool, typer.Option("--refresh", help="Recompute results that a change has made stale.")]
 
 
 def _version(asked: bool) -> None:
@@ -47,7 +43,7 @@ def demo(
     """Run a small study on synthetic voices."""
     from voxtune.cli.display import show_results
 
-    with _resumable():
+    with resumable():
         results = voxtune.demo(out, workers=workers, refresh=refresh)
     raise typer.Exit(show_results(results))
 
@@ -55,13 +51,15 @@ def demo(
 @app.command()
 def run(
     study: Annotated[str, typer.Argument(help="A study (.yaml), or a manifest or table for the default study.")],
-    out: Annotated[Path | None, typer.Option(help="The output folder. Default: runs/NAME.")] = None,
+    out: Annotated[
+        str | None, typer.Option(help="The output folder, or s3://BUCKET/PREFIX. Default: runs/NAME.")
+    ] = None,
     manifest: Annotated[str | None, typer.Option(help="Run the study on this corpus, in place of its own.")] = None,
     method: Annotated[list[str] | None, typer.Option(help="Run only this method. Repeat it for more.")] = None,
     skip_bad: SkipBad = False,
     register: Annotated[bool, typer.Option("--register", help="Register the final models in MLflow.")] = False,
     workers: Workers = None,
-    address: Annotated[str | None, typer.Option(help="A Ray cluster to join. Default: a private one.")] = None,
+    address: Address = None,
     tracking_uri: Annotated[
         str | None, typer.Option(help="An MLflow server. Default: MLFLOW_TRACKING_URI, or OUT/mlflow.db.")
     ] = None,
@@ -75,7 +73,7 @@ def run(
     if dry_run:
         show_plan(load_study(study, manifest, method or (), skip_bad), out)
         return
-    with _resumable():
+    with resumable():
         results = voxtune.run(
             study,
             out,
@@ -89,6 +87,15 @@ def run(
             refresh=refresh,
         )
     raise typer.Exit(show_results(results))
+
+
+@app.command()
+def upload(
+    folder: Annotated[str, typer.Argument(help="A finished output folder, on disk or on S3.")],
+    tracking_uri: Annotated[str | None, typer.Option(help="An MLflow server. Default: MLFLOW_TRACKING_URI.")] = None,
+) -> None:
+    """Send an MLflow server what it lacks of a finished run."""
+    voxtune.upload(folder, tracking_uri=tracking_uri)
 
 
 @app.command()
@@ -134,6 +141,8 @@ def _shares(given: list[str]) -> float | dict[str, float] | None:
 
 
 app.command("import")(import_corpus)
+for command in (submit, collect, prefetch, nightly):
+    app.command()(command)
 
 
 @app.command()
@@ -192,17 +201,6 @@ def methods() -> None:
     from voxtune.cli.display import show_methods
 
     show_methods(voxtune.methods())
-
-
-@contextmanager
-def _resumable() -> Iterator[None]:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
-    try:
-        yield
-    except KeyboardInterrupt:
-        print("Interrupted. Finished trials and checkpoints are kept: run the same command to resume.", file=sys.stderr)
-        raise typer.Exit(130) from None
 
 
 def main() -> None:

@@ -3,7 +3,6 @@
 import json
 import shlex
 import sys
-from pathlib import Path
 
 import pandas as pd
 import yaml
@@ -81,7 +80,7 @@ def print_csv(table: pd.DataFrame) -> None:
     sys.stdout.flush()
 
 
-def show_plan(study: Study, out: Path | None) -> None:
+def show_plan(study: Study, out: str | None) -> None:
     standing = dry_run(study, options := Options(out), Progress())
     cells = standing.table()
     cells["budget"] = cells["budget"].mask(cells["final_model"], "final model")
@@ -92,7 +91,7 @@ def show_plan(study: Study, out: Path | None) -> None:
     _print_table(totals.sum().reset_index().rename(columns={"trials_done": "trials done"}))
     print(*describe(standing), sep="\n")
     if standing.changes:
-        print(stale_message(standing, options.folder(study)))
+        print(stale_message(standing, str(options.place(study))))
 
 
 def show_methods(methods: pd.DataFrame) -> None:

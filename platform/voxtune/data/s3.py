@@ -7,7 +7,7 @@ import shutil
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -89,23 +89,13 @@ class S3Path:
 
     @property
     def _cache_key(self) -> str:
-        return digest("s3", _client().meta.endpoint_url, str(self), repr(self.listing))
+        return digest("s3", client().meta.endpoint_url, str(self), repr(self.listing))
 
     def _download(self) -> Path:
-        from botocore.exceptions import HTTPClientError, IncompleteReadError
-
         assert self.listing is not None
         cache = Cache.of_user()
-        with _explained(self), replacing(path := cache.path(self._cache_key, COPY)) as partial:
-            for attempts_left in reversed(range(_ATTEMPTS)):
-                body = _client().get_object(Bucket=self.bucket, Key=self.key, IfMatch=self.listing.etag)["Body"]
-                try:
-                    with closing(body), partial.open("wb") as file:
-                        shutil.copyfileobj(body, file, 2**20)
-                    break
-                except HTTPClientError, IncompleteReadError:  # boto3 retries a request, but not a body that breaks off
-                    if not attempts_left:
-                        raise
+        with explained(self), replacing(path := cache.path(self._cache_key, COPY)) as partial:
+            _read(self, partial, IfMatch=self.listing.etag)
             cache.put(self._cache_key, {"hash": np.frombuffer(bytes.fromhex(file_digest(partial)), np.uint8)})
         return path
 
@@ -131,13 +121,43 @@ def fetch(paths: Iterable[S3Path]) -> None:
 
 def objects(prefix: S3Path, **options: str) -> Iterator[S3Path]:
     """All whose key starts with this one."""
-    with _explained(prefix):
-        pages = _client().get_paginator("list_objects_v2").paginate(Bucket=prefix.bucket, Prefix=prefix.key, **options)
+    with explained(prefix):
+        pages = client().get_paginator("list_objects_v2").paginate(Bucket=prefix.bucket, Prefix=prefix.key, **options)
         for own in (own for page in pages for own in page.get("Contents", ())):
             yield S3Path(prefix.bucket, own["Key"], Listing(own["Size"], own["ETag"], str(own["LastModified"])))
 
 
-def _client() -> Any:
+def get(source: S3Path, target: Path) -> None:
+    """Whatever it holds now, past the cache. One that has been deleted is left out."""
+    with explained(source), suppress(client().exceptions.NoSuchKey), replacing(target) as partial:
+        _read(source, partial)
+
+
+def put(source: Path, target: S3Path) -> None:
+    with source.open("rb") as file, explained(target, writing=True):
+        client().upload_fileobj(file, target.bucket, target.key)
+
+
+def delete(path: S3Path) -> None:
+    with explained(path, writing=True):
+        client().delete_object(Bucket=path.bucket, Key=path.key)
+
+
+def _read(source: S3Path, target: Path, **conditions: str) -> None:
+    from botocore.exceptions import HTTPClientError, IncompleteReadError
+
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        body = client().get_object(Bucket=source.bucket, Key=source.key, **conditions)["Body"]
+        try:
+            with closing(body), target.open("wb") as file:
+                shutil.copyfileobj(body, file, 2**20)
+            return
+        except HTTPClientError, IncompleteReadError:  # boto3 retries a request, but not a body that breaks off
+            if not attempts_left:
+                raise
+
+
+def client() -> Any:
     with _connecting:
         return _client_for(tuple((name, os.environ[name]) for name in os.environ if name.startswith("AWS_")))
 
@@ -163,7 +183,7 @@ def _client_for(settings: tuple[tuple[str, str], ...]) -> Any:
 
 
 @contextmanager
-def _explained(path: S3Path) -> Iterator[None]:
+def explained(path: S3Path, writing: bool = False) -> Iterator[None]:
     """A failure of the server is no InputError, so that `skip_bad` never takes it for a bad file."""
     from botocore import exceptions
 
@@ -180,7 +200,8 @@ def _explained(path: S3Path) -> Iterator[None]:
             raise InputError(f"{path}: there is no bucket {path.bucket!r}; check it and AWS_ENDPOINT_URL") from error
         if code in ("NoSuchKey", "PreconditionFailed"):
             raise VoxtuneError(f"{path} changed while it was being read; run the command again") from error
-        advice = f"The credentials must allow s3:ListBucket and s3:GetObject. {_SETTINGS}" * (status in (401, 403))
+        actions = f"s3:ListBucket{', s3:PutObject, s3:DeleteObject' * writing} and s3:GetObject"
+        advice = f"The credentials must allow {actions}. {_SETTINGS}" * (status in (401, 403))
         raise VoxtuneError(f"{path}: the S3 server answered {code}. {advice}".strip()) from error
     except exceptions.BotoCoreError as error:
         raise VoxtuneError(f"{path}: S3 failed ({error}); check the network and AWS_ENDPOINT_URL") from error

@@ -88,7 +88,7 @@ class Extraction:
                 missing[key] = int(rows[own[0]])
         if not missing:
             return
-        on_gpu = bool(encoder) and self.workers.has_gpu
+        on_gpu = bool(encoder) and self.workers.has_gpu()
         weights = self.workers.share(weights_of(encoder, self.cache)) if encoder else None
         batch = partial(Batch, view, recipe, weights, on_gpu, edits, corpus.band_rate_hz)
         seconds = _GPU_BATCH_SECONDS if on_gpu else _BATCH_SECONDS / (5 if edits else 1)  # each copy costs a pass

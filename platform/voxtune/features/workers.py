@@ -72,7 +72,8 @@ class Batch:
 class Workers:
     """This process. A cluster overrides all three."""
 
-    has_gpu = False
+    def has_gpu(self) -> bool:
+        return False
 
     def share[T](self, value: T) -> Shared[T]:
         return Here(value)

@@ -52,8 +52,12 @@ class Folder:
         self.nameless_report = self.state / "report-for-mlflow.html"
         self.stages = self.state / "stages"
         self.checkpoints = self.state / "checkpoints"
+        self.orders = self.state / "tracking.json"  # what MLflow is to hold, without its address
         self.tracking_log = self.state / "tracking.log"
         self.ui_log = self.state / "ui.log"
+
+    def __str__(self) -> str:
+        return str(self.root)
 
     def table(self, name: str) -> Path:
         return (self.analysis if name in ANALYSIS_TABLES else self.root) / f"{name}.parquet"
@@ -86,6 +90,8 @@ class Folder:
                 raise InputError(f"{self.root} has format {content['format']}; upgrade voxtune to open it")
             return Marker(**content)
         except (FileNotFoundError, NotADirectoryError) as error:
+            if self.root.parts[:1] == ("s3:",):
+                raise InputError("a run on S3 opens from a copy; make one with `voxtune collect`") from error
             raise InputError(f"{self.root} is not an output folder of voxtune: it has no voxtune.json") from error
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{self.marker_file} is damaged; restore it, or choose another --out") from error
@@ -118,17 +124,23 @@ class Folder:
     def claimed(self) -> Iterator[None]:
         """Create the folder if need be, and keep other processes out of it."""
         self.check_writable()
-        self.root.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.root / ".lock", blocking=False)
-        try:
-            lock.acquire()
-        except Timeout as error:
-            raise InputError(f"another voxtune is running in {self.root}; wait, or choose another --out") from error
-        try:
+        with alone_in(self.root, str(self.root)):
             if not self.marker_file.exists():
                 with replacing(self.marker_file) as path:
                     path.write_text(json.dumps(asdict(Marker(FORMAT, secrets.token_hex(16), secrets.token_hex(32)))))
             self.state.mkdir(exist_ok=True)
             yield
-        finally:
-            lock.release()
+
+
+@contextmanager
+def alone_in(folder: Path, name: str) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise InputError(f"another voxtune is running in {name}; wait, or choose another --out") from error
+    try:
+        yield
+    finally:
+        lock.release()

@@ -7,7 +7,6 @@ import numpy as np
 
 from voxtune.data.corpus import TableFeatures
 from voxtune.errors import some
-from voxtune.folder.layout import Folder
 from voxtune.pipeline.resolved import note_of
 from voxtune.study.cells import PlannedDataset
 from voxtune.study.resume import Standing
@@ -43,11 +42,9 @@ def describe(standing: Standing) -> list[str]:
     return lines
 
 
-def stale_message(standing: Standing, folder: Folder) -> str:
+def stale_message(standing: Standing, out: str) -> str:
     advice = "Run with --refresh to recompute those cells, or choose another --out to keep them."
-    return "\n".join(
-        [f"{folder.root} holds results that are now stale:", *(f"  {c}" for c in standing.changes), advice]
-    )
+    return "\n".join([f"{out} holds results that are now stale:", *(f"  {c}" for c in standing.changes), advice])
 
 
 def class_counts(labels: Iterable[str]) -> str:

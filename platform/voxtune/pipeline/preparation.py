@@ -2,12 +2,11 @@
 
 import os
 import shutil
-from collections.abc import Callable
 
 from voxtune.errors import InputError, some
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
-from voxtune.folder.models import DATA
+from voxtune.folder.models import CARD, DATA
 from voxtune.folder.records import CellId
 from voxtune.pipeline.describe import stale_message
 from voxtune.pipeline.roster import write_roster
@@ -16,21 +15,17 @@ from voxtune.study.plan import Plan
 from voxtune.study.resume import Standing, take_stock
 
 
-def prepare_folder(
-    plan: Plan, folder: Folder, ledger: Ledger, refresh: bool, before_discarding: Callable[[], None]
-) -> Standing:
-    """Leave nothing in the folder that the plan contradicts, or refuse."""
+def prepare_folder(plan: Plan, folder: Folder, ledger: Ledger, refresh: bool, out: str) -> Standing:
+    """Leave nothing in the folder that the plan contradicts, or refuse. `out` is the user's name for it."""
     standing = take_stock(plan, ledger)
     if standing.changes and not refresh:
-        raise InputError(stale_message(standing, folder))
+        raise InputError(stale_message(standing, out))
     held = {cell_id.dataset for cell_id in ledger.cells()}
     if held and held.isdisjoint(plan.study.datasets) and not refresh:
         raise InputError(
-            f"{folder.root} holds a study of {some(sorted(held))}. "
+            f"{out} holds a study of {some(sorted(held))}. "
             "Choose another --out, or replace its tables and report with --refresh."
         )
-    if standing.changes:
-        before_discarding()
     with folder.publishing():
         _clear_out(standing, folder, ledger)
         write_roster(plan, folder)
@@ -53,7 +48,7 @@ def _clear_out(standing: Standing, folder: Folder, ledger: Ledger) -> None:
             if cell_id.is_final:
                 shutil.rmtree(folder.model(*cell_id[:2]), ignore_errors=True)
         ledger.drop(standing.stale)
-    lost = {i for i in standing.done if i.is_final and not (folder.model(*i[:2]) / DATA).exists()}
+    lost = {i for i in standing.done if i.is_final and not (folder.model(*i[:2]) / DATA / CARD).exists()}
     for cell_id in standing.failed | lost:
         ledger.reopen(cell_id)
     for dataset in plan.datasets:

@@ -1,16 +1,21 @@
 """The order of a run: check, take stock, train, aggregate, track."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from safetensors import SafetensorError
 
 from voxtune.audit.findings import Audit
+from voxtune.data.places import Place, typed
 from voxtune.data.pruning import user_cache
 from voxtune.errors import InputError, VoxtuneError
-from voxtune.folder.layout import Folder
+from voxtune.files import replacing
+from voxtune.folder.durable import glimpsed, opened
 from voxtune.folder.ledger import Ledger
 from voxtune.pipeline.describe import describe
 from voxtune.pipeline.orders import tracking_orders
@@ -21,7 +26,7 @@ from voxtune.study.corpora import audited_corpora
 from voxtune.study.plan import make_plan
 from voxtune.study.resume import Standing, take_stock
 from voxtune.study.schema import Study
-from voxtune.tracking.handle import Tracker
+from voxtune.tracking.handle import Tracker, try_store
 from voxtune.tracking.orders import Orders, resolve_uri
 
 
@@ -29,27 +34,27 @@ from voxtune.tracking.orders import Orders, resolve_uri
 class Options:
     """How a study is run. None of these changes a number."""
 
-    out: Path | None = None
+    out: str | os.PathLike[str] | None = None  # a folder, or an s3:// address
     workers: int | None = None
     address: str | None = None
     tracking_uri: str | None = None
     refresh: bool = False
 
-    def folder(self, study: Study) -> Folder:
-        return Folder((self.out or Path("runs", study.name)).expanduser())
+    def place(self, study: Study) -> Place:
+        return typed(self.out or Path("runs", study.name))
 
 
 def check_study(study: Study, progress: Progress = QUIET) -> dict[str, Audit]:
     """The audit of each dataset. No method is loaded."""
-    with environment_errors(Options().folder(study)), user_cache() as cache:
+    with environment_errors("the cache"), user_cache() as cache:
         return audited_corpora(study, cache, progress)[1]
 
 
 def dry_run(study: Study, options: Options, progress: Progress = QUIET) -> Standing:
     """What a run would do. The output folder is not changed."""
-    folder = options.folder(study)
-    with environment_errors(folder), user_cache() as cache:
-        folder.check_writable()
+    place = options.place(study)
+    with environment_errors(place), user_cache() as cache, TemporaryDirectory(prefix="voxtune-") as scratch:
+        (folder := glimpsed(place, Path(scratch))).check_writable()
         plan = make_plan(study, cache, progress)
         if not folder.ledger.exists():
             return take_stock(plan, None)
@@ -60,23 +65,27 @@ def dry_run(study: Study, options: Options, progress: Progress = QUIET) -> Stand
 def run_study(study: Study, options: Options, progress: Progress) -> Results:
     if options.workers is not None and options.workers < 1:
         raise InputError(f"workers is {options.workers}; give 1 or more")
-    folder, uri = options.folder(study), resolve_uri(options.tracking_uri)
-    with environment_errors(folder), user_cache() as cache:
-        folder.check_writable()
+    place, uri = options.place(study), resolve_uri(options.tracking_uri)
+    try_store(uri)
+    if options.address is not None:
+        _try_cluster(options.address)
+    with environment_errors(place), user_cache() as cache, opened(place, progress) as output:
+        (folder := output.folder).check_writable()
         plan = make_plan(study, cache, progress)
         orders = tracking_orders(plan, uri)
         with folder.claimed(), closing(Ledger(folder.ledger)) as ledger:
-            standing = prepare_folder(
-                plan, folder, ledger, options.refresh, partial(_try_services, folder, orders, options.address)
-            )
+            standing = prepare_folder(plan, folder, ledger, options.refresh, str(place))
+            with replacing(folder.orders) as path:
+                path.write_text(orders.model_copy(update={"uri": None}).model_dump_json())
+            output.start_saving()
             for line in describe(standing):
                 progress.say(line)
-            with Tracker(folder, orders) as tracker:
+            with Tracker(folder, orders, str(place)) as tracker:
                 if standing.pending:
                     from voxtune.pipeline.training import train  # Ray: only once the input is known to be good
 
                     train(
-                        standing, folder, ledger, cache, options.address, options.workers, progress, tracker.wait_ready
+                        standing, output, ledger, cache, options.address, options.workers, progress, tracker.wait_ready
                     )
                 from voxtune.pipeline.publishing import publish_report, publish_run
 
@@ -86,23 +95,36 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
     return Results(folder.root)
 
 
-def _try_services(folder: Folder, orders: Orders, address: str | None) -> None:
-    """A mistyped address must not cost the results that a refresh is about to discard."""
-    if address is not None:
-        from voxtune.search import cluster
+def upload_run(place: Place, tracking_uri: str | None, progress: Progress) -> None:
+    """Bring a store up to a finished folder. Neither the data nor the study's code is needed."""
+    if (uri := resolve_uri(tracking_uri)) is None:
+        raise InputError("say which MLflow gets the run: --tracking-uri http://HOST, or MLFLOW_TRACKING_URI")
+    try_store(uri)
+    with environment_errors(place), opened(place, progress) as output:
+        (folder := output.folder).marker()
+        with folder.claimed():
+            if folder.planned.exists() or not (folder.orders.exists() and folder.curves.exists()):
+                raise InputError(f"the run in {place} has not finished, or is an earlier release's; `voxtune run` it")
+            orders = Orders.model_validate_json(folder.orders.read_text()).model_copy(update={"uri": uri})
+            output.start_saving()
+            with Tracker(folder, orders, str(place)) as tracker:
+                tracker.finish(progress)
 
-        with cluster.connected(address):
-            pass
-    if orders.uri is not None:
-        with Tracker(folder, orders.model_copy(update={"only_connect": True})) as tracker:
-            tracker.wait_ready()
+
+def _try_cluster(address: str) -> None:
+    """A mistyped address or token must cost neither a long read nor the results that a refresh discards."""
+    from voxtune.search import cluster
+
+    with cluster.connected(address):
+        pass
 
 
 @contextmanager
-def environment_errors(folder: Folder) -> Iterator[None]:
+def environment_errors(place: object) -> Iterator[None]:
+    """`place` is the folder that is being worked on."""
     try:
         yield
-    except sqlite3.DatabaseError as error:
-        raise VoxtuneError(f"{folder.ledger}: {error}. Mend that and run the command again.") from error
+    except (sqlite3.DatabaseError, SafetensorError) as error:  # neither names its file
+        raise VoxtuneError(f"{place}: {error}. Mend that and run the command again.") from error
     except OSError as error:
         raise VoxtuneError(f"{error}. Mend that and run the command again.") from error

@@ -1,5 +1,6 @@
 """Starting or joining Ray, quietly."""
 
+import importlib
 import logging
 import os
 import re
@@ -17,9 +18,11 @@ from unittest import mock
 
 import ray
 from ray._private import ray_constants
+from ray._private.utils import get_num_cpus
 
 from voxtune.errors import InputError, VoxtuneError
 from voxtune.search.worker import REAL_HOME
+from voxtune.sources import OWN_PACKAGES
 
 _ALWAYS = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -34,15 +37,20 @@ def environment(variables: Mapping[str, str]) -> Any:
     return mock.patch.dict(os.environ, variables)
 
 
+def usable_cpus() -> int:
+    """Ray heeds a container's quota, but not the cores that SLURM or taskset has left this process."""
+    return max(1, min(int(get_num_cpus(override_docker_cpu_warning=True)), os.process_cpu_count() or 1))
+
+
 @contextmanager
-def connected(address: str | None, cpus: int | None = None) -> Iterator[None]:
-    """Join the cluster at `address`, or else keep the caller's own, or else start a private one."""
+def connected(address: str | None, cpus: int | None = None) -> Iterator[bool]:
+    """Join the cluster at `address`, or else keep the caller's own, or else start a private one, and say if so."""
     with ExitStack() as stack:
         stack.enter_context(_quiet())
         if ray.is_initialized():
             if address is not None:
                 raise VoxtuneError("Ray is already running in this process; give no address, or shut it down")
-            yield
+            yield False
             return
         stack.enter_context(environment(_ALWAYS))
         # Under `uv run`, Ray would upload the working folder, recordings and all, and rebuild the environment.
@@ -51,22 +59,26 @@ def connected(address: str | None, cpus: int | None = None) -> Iterator[None]:
             _start_private(stack, cpus)
         else:
             _join(stack, address)
-        yield
+        yield address is None
 
 
 def _join(stack: ExitStack, address: str) -> None:
-    if address != "auto":
-        _knock(address)
+    knock(address)
     stack.callback(ray.shutdown)
+    # Workers run this very voxtune. Ray refuses a second list of modules in a job that has one.
+    folders = [str(Path(str(importlib.import_module(name).__file__)).parent) for name in OWN_PACKAGES]
+    code = None if "py_modules" in os.environ.get("RAY_JOB_CONFIG_JSON_ENV_VAR", "") else {"py_modules": folders}
     try:
         with _signals_held():
-            ray.init(address, log_to_driver=False, configure_logging=False)
+            ray.init(address, runtime_env=code, log_to_driver=False, configure_logging=False)
     except Exception as error:
         raise VoxtuneError(f"cannot join Ray at {address}: {error}") from error
 
 
-def _knock(address: str) -> None:
+def knock(address: str) -> None:
     """Ray would try a dead address for many minutes, deaf to Ctrl-C."""
+    if address == "auto":
+        return
     if not (parts := re.fullmatch(r"\[?([^/]+?)]?:(\d{1,5})", address)):
         raise InputError(f"the Ray address is {address!r}; give the head's HOST:PORT (usually 6379), or auto")
     try:

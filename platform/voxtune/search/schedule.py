@@ -65,10 +65,16 @@ class Schedule:
         weights = {cell.configured.name: cell.configured.pretrained for cell in cells}
         self._pretrained = {name: services.share(arrays) for name, arrays in weights.items() if arrays}
         self._stages = Stages(cells, services.stage_store, services.share)
+        self._in_flight = max((min(c.trials, c.draw.dataset.study.search.in_flight) for c in cells), default=0)
 
     @property
     def is_done(self) -> bool:
         return not (self._unopened or self._open)
+
+    @property
+    def most_at_once(self) -> int:
+        """How many slots its remaining searches could fill."""
+        return (len(self._unopened) + len(self._open)) * self._in_flight
 
     def next_ticket(self) -> Ticket | None:
         """A job that can start now, or None if all must wait for a reply."""

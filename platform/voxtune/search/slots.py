@@ -1,61 +1,50 @@
-"""How much the cluster holds at once, and extracting features on it."""
+"""Dividing nodes among the kinds of trial that want them."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import Any
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-import ray
-
-from voxtune.arrays import Array
-from voxtune.errors import VoxtuneError
-from voxtune.features.workers import Batch, Workers
 from voxtune.method.base import Resources
-from voxtune.search.worker import Envelope, InStore, call
-from voxtune.sources import Shipment
-
-_ON_GPU = Resources(gpus=0.5)
 
 
-def shape_of(wanted: Resources) -> Resources:
-    """What a trial holds here: its share of a GPU only if the cluster has any."""
-    return wanted if ray.cluster_resources().get("GPU") else replace(wanted, gpus=0.0)
+@dataclass(frozen=True)
+class Node:
+    cpus: float
+    gpus: float
 
 
-def count_slots(shape: Resources, workers: int | None) -> int:
-    """How many trials of this shape run at once."""
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
-    slots = sum(
-        int(min(node.get("CPU", 0) / shape.cpus, node.get("GPU", 0) / shape.gpus if shape.gpus else float("inf")))
-        for node in nodes
-    )
-    if not slots:
-        raise VoxtuneError(f"a trial needs {shape.cpus} CPUs and {shape.gpus} GPUs, and no node has them")
-    return min(slots, workers or slots)
+def allot(nodes: Sequence[Node], wishes: Mapping[Resources, int], most: int | None = None) -> dict[Resources, int]:
+    """How many trials of each shape run at once, of the number that it wishes for, and `most` in all.
+
+    Each shape gets one slot if it can. Then those that need a GPU are served first, and the others get the cores left.
+    """
+    free = [_Free(node.cpus, [1.0] * int(node.gpus)) for node in sorted(nodes, key=lambda node: node.gpus)]
+    slots, left = dict.fromkeys(wishes, 0), most or math.inf
+    for limit in (1, math.inf):
+        for shape in sorted(wishes, key=lambda shape: (-shape.gpus, -shape.cpus)):
+            for node in free:
+                while left and slots[shape] < min(limit, wishes[shape]) and node.take(shape):
+                    slots[shape] += 1
+                    left -= 1
+    return slots
 
 
-class RayWorkers(Workers):
-    """Extracts features as plain tasks."""
+def fits(nodes: Sequence[Node], shape: Resources) -> bool:
+    return bool(allot(nodes, {shape: 1})[shape])
 
-    def __init__(self, most: int | None, code: Shipment) -> None:
-        self._most, self._code = most, code
-        self.has_gpu = bool(shape_of(_ON_GPU).gpus)
 
-    def share[T](self, value: T) -> InStore[T]:
-        return InStore.put(value)
+@dataclass
+class _Free:
+    cpus: float
+    cards: list[float]  # the share left of each
 
-    def run(self, batches: Iterable[Batch], on_gpu: bool) -> Iterator[dict[str, Array]]:
-        """Results as they come. Batches are drawn only as they are needed, so memory stays flat."""
-        shape = _ON_GPU if on_gpu else Resources()
-        remote: Any = ray.remote(num_gpus=shape.gpus)(call)
-        # A GPU's batches are large, and none needs to wait in line.
-        most_running = count_slots(shape, self._most) * (1 if on_gpu else 2)
-        running: list[Any] = []
-        try:
-            for batch in batches:
-                running.append(remote.remote(Envelope(batch, self._code)))
-                if len(running) >= most_running:
-                    (finished,), running = ray.wait(running)
-                    yield ray.get(finished)
-            yield from map(ray.get, running)
-        except ray.exceptions.RayError as error:
-            raise VoxtuneError(f"feature extraction failed: {getattr(error, 'cause', error)!r}") from error
+    def take(self, shape: Resources) -> bool:
+        """Ray takes a fraction from one card, and more than a card in whole ones."""
+        share, count = min(shape.gpus, 1), math.ceil(shape.gpus)
+        cards = [card for card, left in enumerate(self.cards) if left > share - 1e-6][:count]
+        if self.cpus < shape.cpus or len(cards) < count:
+            return False
+        self.cpus -= shape.cpus
+        for card in cards:
+            self.cards[card] -= share
+        return True

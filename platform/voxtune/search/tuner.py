@@ -1,6 +1,12 @@
-"""Running a schedule on Ray Tune: one Tuner carries all its searches, on reused actors."""
+"""Running schedules on Ray Tune: one Tuner carries all their searches, on reused actors."""
 
+import re
+import shutil
 import tempfile
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ray import tune
@@ -8,80 +14,98 @@ from ray.tune.experiment import Trial
 from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
-from voxtune.method.base import Resources
+from voxtune.errors import VoxtuneError
 from voxtune.search.cluster import environment
-from voxtune.search.jobs import Reply
-from voxtune.search.schedule import Schedule
+from voxtune.search.lanes import Lane, Lanes
 from voxtune.search.tickets import Ticket
-from voxtune.search.worker import Envelope, JobTrainable
+from voxtune.search.worker import Envelope, JobTrainable, request_of
 from voxtune.sources import Shipment
 
 # Tune keeps every trial in memory and on disk until its Tuner ends.
 _JOBS_PER_TUNER = 10_000
+_SETTINGS = {
+    "TUNE_MAX_PENDING_TRIALS_PG": str(_JOBS_PER_TUNER),  # the lanes set the limit
+    "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
+    "TUNE_DISABLE_SIGINT_HANDLER": "1",  # the ledger is always current, so Ctrl-C can stop at once
+    "TUNE_GLOBAL_CHECKPOINT_S": str(10**9),
+    "TUNE_PRINT_ALL_TRIAL_ERRORS": "0",
+    "RAY_AIR_NEW_OUTPUT": "0",  # the new output prints a banner at any verbosity
+}
+# Ray's words for an actor whose node has stopped answering, or is known to be dead.
+_NODE_GONE = re.compile("temporarily unavailable|its node")
+_NOT_INSTALLED = re.compile("No module named .*")
 
 
-def run_schedule(schedule: Schedule, shape: Resources, slots: int, code: Shipment) -> None:
-    """Run every job, at most `slots` at once, each holding `shape` and taking the users' `code` along."""
-    settings = {
-        "TUNE_MAX_PENDING_TRIALS_PG": str(slots),
-        "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
-        "TUNE_DISABLE_SIGINT_HANDLER": "1",  # the ledger is always current, so Ctrl-C can stop at once
-        "TUNE_GLOBAL_CHECKPOINT_S": str(10**9),
-        "TUNE_PRINT_ALL_TRIAL_ERRORS": "0",
-        "RAY_AIR_NEW_OUTPUT": "0",  # the new output prints a banner at any verbosity
-    }
-    trainable = tune.with_resources(JobTrainable, {"cpu": shape.cpus, "gpu": shape.gpus})
-    while not schedule.is_done:
-        searcher = _ScheduleSearcher(schedule, slots, code)
-        with environment(settings), tempfile.TemporaryDirectory(prefix="voxtune-") as storage:
-            tune.Tuner(
-                trainable,
-                param_space={"gpus": shape.gpus},
-                tune_config=tune.TuneConfig(
-                    search_alg=searcher,
-                    scheduler=_NewestFirst(),
-                    num_samples=_JOBS_PER_TUNER,
-                    reuse_actors=True,
-                    trial_dirname_creator=lambda trial: trial.trial_id,
-                ),
-                run_config=tune.RunConfig(
-                    name="voxtune",
-                    storage_path=storage,
-                    verbose=0,
-                    checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
-                ),
-            ).fit()
-        searcher.record_replies()
+def run_lanes(lanes: Lanes, code: Shipment, check: Callable[[], None]) -> None:
+    """Run every job, each taking the users' `code` along. `check` is called often, and may raise to stop them."""
+    while not lanes.is_done:
+        searcher = _LaneSearcher(lanes, code, check)
+        scheduler = _ActorKeeper(lanes, searcher)
+        with environment(_SETTINGS), tempfile.TemporaryDirectory(prefix="voxtune-") as storage:
+            try:
+                tune.Tuner(
+                    JobTrainable,
+                    tune_config=tune.TuneConfig(
+                        search_alg=searcher,
+                        scheduler=scheduler,
+                        num_samples=_JOBS_PER_TUNER,
+                        reuse_actors=True,
+                        trial_dirname_creator=lambda trial: trial.trial_id,
+                    ),
+                    run_config=tune.RunConfig(
+                        name=Path(storage).name,
+                        storage_path=storage,
+                        verbose=0,
+                        checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
+                    ),
+                ).fit()
+            finally:
+                scheduler.clear_staging()
+        searcher.settle()
 
 
-class _ScheduleSearcher(Searcher):
-    """Hands Tune the schedule's next job whenever a slot is free."""
+class _LaneSearcher(Searcher):
+    """Hands Tune a lane's next job whenever it has a free slot."""
 
-    def __init__(self, schedule: Schedule, slots: int, code: Shipment) -> None:
+    def __init__(self, lanes: Lanes, code: Shipment, check: Callable[[], None]) -> None:
         super().__init__()
-        self._schedule, self._slots, self._code = schedule, slots, code
-        self._running: dict[str, tuple[Ticket, Envelope]] = {}
-        self._replies: list[tuple[Ticket, Reply | None]] = []
+        self._lanes, self._code, self._check = lanes, code, check
+        self._running: dict[str, tuple[Lane, Ticket, Envelope]] = {}
+        # Tune would take an exception in its callbacks, such as a full disk, for the trial's own. So these wait.
+        self._unsettled: list[Callable[[], None]] = []
 
     def suggest(self, trial_id: str) -> Any:
-        self.record_replies()
-        ticket = self._schedule.next_ticket() if len(self._running) < self._slots else None
-        if ticket is None:
-            return Searcher.FINISHED if self._schedule.is_done else None
+        self.settle()
+        if (taken := self._lanes.take()) is None:
+            return Searcher.FINISHED if self._lanes.is_done else None
+        lane, ticket = taken
         envelope = Envelope(ticket.job, self._code)
-        self._running[trial_id] = ticket, envelope
-        return {"job": envelope}
+        self._running[trial_id] = lane, ticket, envelope
+        return {"job": envelope, "cpus": lane.shape.cpus, "gpus": lane.shape.gpus}
 
     def on_trial_complete(self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False) -> None:
-        # Tune would take an exception here, such as a full disk, for the trial's own. So record later.
-        if trial_id in self._running:
-            ticket, envelope = self._running.pop(trial_id)
-            envelope.take()
-            self._replies.append((ticket, None if error or result is None else result["reply"].take()))
+        if result is not None and "refusal" in result:
+            self._unsettled.append(partial(_refuse, result["refusal"]))
+        elif trial_id in self._running:
+            reply = None if error or result is None else result["reply"].take()
+            self._unsettled.append(partial(self._lanes.record, *self._ended(trial_id), reply))
 
-    def record_replies(self) -> None:
-        while self._replies:
-            self._schedule.record(*self._replies.pop(0))
+    def on_worker_lost(self, trial_id: str, error: str) -> None:
+        """Unless this finds a cause outside the job, `on_trial_complete` counts the loss against it."""
+        if _NODE_GONE.search(error):
+            self._unsettled.append(partial(self._lanes.displace, *self._ended(trial_id)))
+        elif missing := _NOT_INSTALLED.search(error):
+            self._unsettled.append(partial(_refuse, f"a node lacks a library ({missing[0]}); install it there"))
+
+    def settle(self) -> None:
+        while self._unsettled:
+            self._unsettled.pop(0)()
+        self._check()
+
+    def _ended(self, trial_id: str) -> tuple[Lane, Ticket]:
+        lane, ticket, envelope = self._running.pop(trial_id)
+        envelope.take()
+        return lane, ticket
 
     def __getstate__(self) -> dict[str, Any]:
         """Tune pickles its searcher in order to resume. voxtune resumes from the ledger."""
@@ -91,20 +115,53 @@ class _ScheduleSearcher(Searcher):
         pass
 
 
-class _NewestFirst(FIFOScheduler):
-    """Gives a freed actor the newest waiting trial.
+def _refuse(reason: str) -> None:
+    raise VoxtuneError(f"{reason}, and run the same command to resume")
 
-    The oldest may have an actor starting for it, which Tune would then discard: trials shorter
-    than an actor's start would all end up on one actor.
+
+class _ActorKeeper(FIFOScheduler):
+    """Keeps each lane's actors busy and alive, since a new one takes seconds to start.
+
+    A freed actor gets the newest waiting trial. The oldest may have an actor starting for it, which Tune would
+    then discard: trials shorter than an actor's start would all end up on one actor. And Tune ends a freed actor
+    unless a trial of its shape is waiting already, so its cache is given room for each lane's free slots.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, lanes: Lanes, searcher: _LaneSearcher) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
+        self._lanes, self._searcher = lanes, searcher
         self._waiting: list[Trial] = []
+        self._room = Counter[Any]()  # by Tune's form of a shape
+        self._requests = {lane: request_of(lane.shape.cpus, lane.shape.gpus) for lane in lanes.all}
+        self._staging: Path | None = None
 
     def on_trial_add(self, tune_controller: Any, trial: Trial) -> None:
         self._waiting.append(trial)
+        self._staging = self._staging or Path(trial.local_experiment_path)
+
+    def on_trial_complete(self, tune_controller: Any, trial: Trial, result: dict[str, Any]) -> None:
+        self._make_room(tune_controller, freed=(trial.config["cpus"], trial.config["gpus"]))
+
+    def on_trial_error(self, tune_controller: Any, trial: Trial) -> None:
+        self._searcher.on_worker_lost(trial.trial_id, Path(trial.error_file).read_text(errors="replace"))
 
     def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
+        self._make_room(tune_controller)
         self._waiting = [trial for trial in self._waiting if trial.status == Trial.PENDING]
         return self._waiting[-1] if self._waiting else None
+
+    def clear_staging(self) -> None:
+        """Tune leaves a folder for each trial among the head's temporary files."""
+        if self._staging is not None:
+            shutil.rmtree(self._staging.parent, ignore_errors=True)
+
+    def _make_room(self, tune_controller: Any, freed: tuple[int, float] | None = None) -> None:
+        room = Counter[Any]()
+        for lane, request in self._requests.items():
+            room[request] += max(0, lane.slots - lane.running + (freed == (lane.shape.cpus, lane.shape.gpus)))
+        for request, count in room.items():
+            tune_controller._actor_cache.increase_max(request, count - self._room[request])
+        self._room = room
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {}

@@ -10,7 +10,7 @@ from ray import tune
 from threadpoolctl import threadpool_limits
 
 from voxtune.errors import VoxtuneError
-from voxtune.search.jobs import Job, Reply
+from voxtune.search.jobs import Job
 from voxtune.sources import Shipment
 
 REAL_HOME = "VOXTUNE_REAL_HOME"
@@ -44,7 +44,7 @@ class Envelope:
         return "job"
 
     def open(self) -> Any:
-        """On a worker, whose installed copy of the user's code must be the driver's."""
+        """On a worker, whose libraries and installed copy of the user's code must be the driver's."""
         if self.code is not None:
             self.code.check()
         return self.take()
@@ -54,14 +54,24 @@ class Envelope:
         return content
 
 
+@functools.cache
+def request_of(cpus: int, gpus: float) -> tune.PlacementGroupFactory:
+    """A GPU's trial asks Ray for no core, so that CPU trials can never lock it out. `allot` leaves it its cores."""
+    return tune.PlacementGroupFactory([{"GPU": gpus} if gpus else {"CPU": cpus}])
+
+
 class JobTrainable(tune.Trainable):
     """Runs one job as a Tune trial, and stays alive for the next."""
+
+    @classmethod
+    def default_resource_request(cls, config: dict[str, Any]) -> tune.PlacementGroupFactory:
+        return request_of(config["cpus"], config["gpus"])
 
     def step(self) -> dict[str, Any]:
         try:
             job: Job = self.config["job"].open()
         except VoxtuneError as error:
-            return {"reply": Envelope(Reply(error=f"VoxtuneError: {error}")), "done": True}
+            return {"refusal": str(error), "done": True}
         if not self.config["gpus"]:  # Ray leaves the cards visible, and torch's optimisers would take memory on one
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
         _settle(job.method.resources.cpus, job.method.__name__)

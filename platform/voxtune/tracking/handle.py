@@ -4,6 +4,8 @@ MLflow's client takes 12 ms of Python a run. In a thread it would hold the inter
 the scheduler needs, so it has a process of its own, which follows the ledger.
 """
 
+import os
+import shlex
 import subprocess
 import sys
 from contextlib import suppress
@@ -17,9 +19,33 @@ from voxtune.tracking.orders import FINISH, Notice, Orders, mlflow_environment, 
 _SECONDS_TO_CLOSE_RUNS = 15
 
 
+def try_store(uri: str | None) -> None:
+    """Fail in seconds on a wrong address or password."""
+    if uri is None:
+        return
+    impatient = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "8", "PGCONNECT_TIMEOUT": "8"}
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "voxtune.tracking.probe"],
+        input=uri,
+        capture_output=True,
+        encoding="utf-8",
+        env=mlflow_environment() | impatient | {name: os.environ[name] for name in impatient if name in os.environ},
+    )
+    if done.returncode:
+        raise VoxtuneError(
+            f"MLflow at {without_passwords(uri)} cannot be used: {done.stdout.strip() or 'its client did not start'}\n"
+            "Check --tracking-uri, and the login in MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
+        )
+
+
 class Tracker:
-    def __init__(self, folder: Folder, orders: Orders) -> None:
-        self._folder, self._where = folder, f" at {without_passwords(orders.uri)}" if orders.uri else ""
+    """`out` is the folder as the user names it."""
+
+    def __init__(self, folder: Folder, orders: Orders, out: str) -> None:
+        self._folder, self._out = folder, out
+        self._where = f" at {without_passwords(orders.uri)}" if orders.uri else ""
+        upload = shlex.join(["voxtune", "upload", out, "--tracking-uri", without_passwords(orders.uri or "")])
+        self._remedy = upload if orders.uri else "the same command again."
         with folder.tracking_log.open("a") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "voxtune.tracking.writer", folder.root.absolute()],
@@ -59,8 +85,8 @@ class Tracker:
                 progress.say(notice.say)
         if notice is not None or self._process.wait():
             raise VoxtuneError(
-                f"the results are in {self._folder.root}, but not all reached MLflow: {self._reason(notice)}\n"
-                "Run the same command again to send the rest."
+                f"the results are in {self._out}, but not all reached MLflow: {self._reason(notice)}\n"
+                f"To send the rest, run {self._remedy}"
             )
 
     def _send(self, line: str) -> None:

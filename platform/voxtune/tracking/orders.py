@@ -36,7 +36,6 @@ class Orders(BaseModel):
     register_models: bool
     datasets: dict[str, DatasetOrder]
     methods: list[MethodOrder]
-    only_connect: bool = False
 
     @property
     def holds_back_training_data(self) -> bool:
@@ -62,6 +61,11 @@ def resolve_uri(given: str | None) -> str | None:
 
 def without_passwords(text: str) -> str:
     return re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1:***@", text)
+
+
+def reason_of(error: Exception) -> str:
+    """Its first line, without the library's inner errors or a password."""
+    return without_passwords(re.split(r"\n| with exception ", str(error))[0])[:400] or repr(error)
 
 
 def mlflow_environment() -> dict[str, str]:

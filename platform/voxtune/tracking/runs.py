@@ -104,6 +104,8 @@ class Runs:
                 with suppress(MlflowException):  # a user or an interrupted run has deleted it
                     if REGISTERED not in self.client.get_logged_model(model_id).tags:
                         self.client.delete_logged_model(model_id)
+            if self._known[key].status == "RUNNING":  # its head was lost
+                self.end(self._known[key], "KILLED")
             self.client.delete_run(self._known.pop(key).id)
 
     def close_open(self) -> None:

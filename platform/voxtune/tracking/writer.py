@@ -1,25 +1,30 @@
 """The tracking process: copies the ledger to MLflow until it is told to finish, or its run is gone."""
 
 import os
-import re
 import sys
 import threading
+import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
 from filelock import FileLock
+from mlflow.exceptions import MlflowException
+from requests import RequestException
 
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.tracking.mirror import Mirror
-from voxtune.tracking.orders import FINISH, Notice, Orders, without_passwords
+from voxtune.tracking.orders import FINISH, Notice, Orders, reason_of, without_passwords
 from voxtune.tracking.packaging import package_models
 from voxtune.tracking.store import open_runs
 
 _POLL_SECONDS = 0.5
 _RETRY_SECONDS = 10
+_SECONDS_TO_RETURN = 60  # for a server that is down at the end
+_PASSING = ("INTERNAL_ERROR", "TEMPORARILY_UNAVAILABLE", "REQUEST_LIMIT_EXCEEDED")
 
 
 class Writer:
@@ -27,36 +32,57 @@ class Writer:
         self._folder, self._orders, self._notices = folder, orders, notices
         self._ledger = Ledger(folder.ledger)
         self._ended, self._abandoned = threading.Event(), threading.Event()
+        self._has_failed = False
 
     def listen(self) -> None:
         """Standard input closes when the run ends in any way, `kill -9` included."""
-        if sys.stdin.buffer.readline().strip() != FINISH.encode():
-            self._abandoned.set()
+        if sys.stdin.buffer.readline().strip() == FINISH.encode():
+            self._ended.set()
+            sys.stdin.buffer.read()
+        self._abandoned.set()
         self._ended.set()
 
     def serve(self) -> None:
-        if self._orders.only_connect:
-            open_runs(self._folder, self._orders)
-            self.notify(Notice(ready=True))
-            return
-        mirror: Mirror | None = self._connect()
+        self._mirror = self._connect()
         self.notify(Notice(ready=True))
-        while not self._ended.wait(_POLL_SECONDS if mirror else _RETRY_SECONDS):
-            try:
-                mirror = mirror or self._connect()
-                mirror.follow(self._ended)
-            except Exception:  # whatever was lost is found again by comparing afresh
-                print(without_passwords(traceback.format_exc()), file=sys.stderr)
-                mirror = None
         try:
+            while not self._ended.wait(_RETRY_SECONDS if self._has_failed else _POLL_SECONDS):
+                with suppress(Exception):
+                    self._attempt(lambda mirror: mirror.follow(self._ended))
             if not self._abandoned.is_set():
                 package_models(self._folder, self._orders)
-                mirror = mirror or self._connect()
-                for message in mirror.finish():
-                    self.notify(Notice(say=message))
+                self._finish()
         finally:
-            if mirror is not None:
-                mirror.close_open_runs()
+            with suppress(Exception):  # the next run closes them
+                self._mirror.close_open_runs()
+
+    def _attempt[T](self, work: Callable[[Mirror], T]) -> T:
+        """After a failure, whatever was lost is found again by comparing afresh."""
+        try:
+            if self._has_failed:
+                self._mirror, self._has_failed = self._connect(), False
+            return work(self._mirror)
+        except Exception:
+            self._has_failed = True
+            _log_error()
+            raise
+
+    def _finish(self) -> None:
+        deadline = None
+        while True:
+            try:
+                for message in self._attempt(Mirror.finish):
+                    self.notify(Notice(say=message))
+                return
+            except (MlflowException, RequestException) as error:
+                is_refused = isinstance(error, MlflowException) and error.error_code not in _PASSING
+                if is_refused or not (self._orders.uri or "").startswith("http"):
+                    raise
+                if deadline is None:
+                    deadline = time.monotonic() + _SECONDS_TO_RETURN
+                    self.notify(Notice(say=f"MLflow does not answer; trying for {_SECONDS_TO_RETURN} seconds"))
+                if time.monotonic() > deadline or self._abandoned.wait(_RETRY_SECONDS / 5):
+                    raise
 
     def notify(self, notice: Notice) -> None:
         with suppress(BrokenPipeError):
@@ -69,6 +95,11 @@ class Writer:
         self._ledger.close()
 
 
+def _log_error() -> None:
+    with suppress(OSError):  # the log's disk may be full
+        print(without_passwords(traceback.format_exc()), file=sys.stderr)
+
+
 def main() -> int:
     notices = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # MLflow prints a link for every run
@@ -79,9 +110,8 @@ def main() -> int:
         with FileLock(folder.state / "tracking.lock"):  # a killed run's writer may still be closing its runs
             writer.serve()
     except Exception as error:
-        print(without_passwords(traceback.format_exc()), file=sys.stderr)
-        summary = re.split(r"\n| with exception ", str(error))[0]
-        writer.notify(Notice(error=without_passwords(summary)[:400] or repr(error)))
+        _log_error()
+        writer.notify(Notice(error=reason_of(error)))
         return 1
     finally:
         writer.close()
@@ -90,5 +120,6 @@ def main() -> int:
 
 if __name__ == "__main__":
     status = main()
-    sys.stderr.flush()
+    with suppress(OSError):
+        sys.stderr.flush()
     os._exit(status)  # the listening thread may hold standard input, which would abort a normal exit
