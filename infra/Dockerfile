@@ -72,7 +72,6 @@ RUN apt-get update && apt-get install --yes --no-install-recommends wget && rm -
 RUN echo 'export PATH=/opt/venv/bin:$PATH' >/etc/profile.d/voxtune.sh
 COPY --from=build-voxtune /opt/venv /opt/venv
 WORKDIR /home/voxtune
-COPY --chown=voxtune:voxtune studies studies
 # A number, so that Kubernetes can check runAsNonRoot.
 USER 1000
 ARG VOXTUNE_COMMIT
