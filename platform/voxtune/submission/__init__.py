@@ -1,0 +1,1 @@
+"""Sending a study to a cluster, and getting its results back."""

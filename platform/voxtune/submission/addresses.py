@@ -1,0 +1,18 @@
+"""Addresses that are safe to send."""
+
+import re
+
+from voxtune.errors import InputError
+
+# A database's URI may also have its password in the query.
+_SECRET = re.compile(r"://[^/]*:.*@|[?&;][^=&;]*(password|pwd|token|secret)[^=&;]*=", re.IGNORECASE)
+
+
+def refuse_secrets(address: str | None, option: str) -> None:
+    """A submission's arguments show in the head's list of processes, and in Ray's record of the job."""
+    if address and _SECRET.search(address):
+        raise InputError(
+            f"{option} holds a password, which others could read on the cluster. Leave it out: the head takes MLflow's "
+            "from its own MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD or ~/.mlflow/credentials, and Ray "
+            "takes its token from RAY_AUTH_TOKEN or ~/.ray/auth_token."
+        )
