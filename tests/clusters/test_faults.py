@@ -14,7 +14,7 @@ import pytest
 
 from support.commands import free_port, runs_by_kind, voxtune, wait_until
 from support.ray_nodes import OWN_MOUNTS, needs_own_mounts
-from support.server import mlflow_stack, needs_stack
+from support.server import mlflow_stack, needs_stack, script
 from support.studies import assert_same_numbers
 from support.watched import started, traced_study
 from voxtune import Results
@@ -158,9 +158,9 @@ def test_one_command_uploads_a_run_that_ended_while_mlflow_was_down(study, stack
 
 def test_the_disk_fills_and_is_freed(study, worker, trace, tmp_path):
     (disk := tmp_path / "disk").mkdir()
-    script = 'mount -t tmpfs -o size=64m none "$0"; echo; exec cat'
+    mount = 'mount -t tmpfs -o size=64m none "$0"; echo; exec cat'
     with subprocess.Popen(
-        [*OWN_MOUNTS, "sh", "-ec", script, disk], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        [*OWN_MOUNTS, "sh", "-ec", mount, disk], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as mounts:
         mounts.stdout.readline()
         inside = ["nsenter", f"--target={mounts.pid}", "--mount", "--user", "--preserve-credentials"]
@@ -181,7 +181,7 @@ def test_the_disk_fills_and_is_freed(study, worker, trace, tmp_path):
 def test_a_wrong_password_or_address_fails_before_the_data_is_read(stack, tmp_path):
     study = traced_study(tmp_path / "absent.csv", tmp_path)
     for out, wrong, words in (
-        ("out", {"MLFLOW_TRACKING_PASSWORD": "not-the-password"}, "401"),
+        ("out", {"MLFLOW_TRACKING_PASSWORD": "not-the-password"}, "Check the login"),
         ("out", {"MLFLOW_TRACKING_URI": f"http://127.0.0.1:{free_port()}"}, "cannot be used"),
         ("out", {"MLFLOW_TRACKING_URI": f"postgresql+psycopg://me:not-the-password@127.0.0.1:{free_port()}/db"}, "***"),
         ("s3://runs/wrong", {"AWS_SECRET_ACCESS_KEY": "not-the-password"}, "credentials must allow"),
@@ -190,3 +190,13 @@ def test_a_wrong_password_or_address_fails_before_the_data_is_read(stack, tmp_pa
         assert words in said
         assert "not-the-password" not in said
     assert not (tmp_path / "out").exists()
+
+
+def test_a_login_that_may_not_write_the_experiment_fails_before_any_training(study, stack, trace):
+    stack.client().create_experiment(study.name)
+    reader = stack.add_user("reader")
+    for _ in ("with no right at all", "with the right to read"):
+        with study.start(**reader) as run:
+            assert "have it shared with you" in run.ends(status=1)
+        script("users.py", "share", "reader", "read", "--experiment", study.name, **stack.env)
+    assert not trace.notes()

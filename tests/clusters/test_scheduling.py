@@ -10,7 +10,8 @@ from support.watched import started, traced_study
 from voxtune import Results
 
 pytestmark = needs_own_mounts
-# What Ray's fake provider calls its head.
+# By its module, since Ray's wheel lacks the defaults that go with its name. It has fixed names for its head.
+FAKE_PROVIDER = "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider"
 FAKE_HEAD, HEAD_TYPE = "f" * 51 + "00000", "ray.head.default"
 
 
@@ -81,7 +82,12 @@ def autoscaled(request, trace, tmp_path):
     config = {
         "cluster_name": "fake",
         "max_workers": 2,
-        "provider": {"type": "fake_multinode", "use_node_id_as_ip": True, "gcs_address": f"127.0.0.1:{port}"}
+        "provider": {
+            "type": "external",
+            "module": FAKE_PROVIDER,
+            "use_node_id_as_ip": True,
+            "gcs_address": f"127.0.0.1:{port}",
+        }
         | dict.fromkeys(["disable_node_updaters", "disable_launch_config_check", "launch_multiple"], True)
         | {"head_node_id": FAKE_HEAD},
         "available_node_types": {

@@ -38,7 +38,7 @@ def table_of(dataset, features):
     return Extraction(Cache.of_user()).table(corpus, len(corpus.recordings), features, dataset.study.protocol.grid)
 
 
-def run_in_process(study, out, slots=1, order_seed=0, stop_after=None, refresh=False):
+def run_in_process(study, out, slots=1, order_seed=0, stop_after=None, refresh=False, prepared=lambda: None):
     """The results, without the report; or None if `stop_after` jobs end the run early, losing those in flight."""
     plan, folder, order = plan_of(study), Folder(out), random.Random(order_seed)
     tables = {key: Here(table) for key, table in feature_tables(plan.cells, Extraction(Cache.of_user()))}
@@ -48,6 +48,7 @@ def run_in_process(study, out, slots=1, order_seed=0, stop_after=None, refresh=F
             ledger, *stores, Here, tables, partial(save_model, folder, Cache.of_user()), lambda count: None
         )
         schedule = Schedule(prepare_folder(plan, folder, ledger, refresh, str(out)).pending, services)
+        prepared()
         running, ended = [], 0
         while True:
             while len(running) < slots and (ticket := schedule.next_ticket()):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from voxtune.arrays import Array, Arrays
 from voxtune.data.waveform import Waveform
@@ -79,4 +80,7 @@ class Workers:
         return Here(value)
 
     def run(self, batches: Iterable[Batch], on_gpu: bool) -> Iterator[dict[str, Array]]:
-        return (batch() for batch in batches)
+        for batch in batches:
+            with threadpool_limits(1, "blas"):  # as on a worker: the last bits depend on it, and the cache is shared
+                extracted = batch()
+            yield extracted

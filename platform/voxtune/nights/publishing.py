@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
-import jinja2
 import pandas as pd
 
 from voxtune.files import replacing
@@ -14,8 +13,7 @@ from voxtune.folder.layout import Folder
 from voxtune.nights.night import Night
 from voxtune.nights.root import ERRORS, PUBLISHED, STUDIES
 from voxtune.reporting.blocks import Chapter, Picture, Score, Section, Table, Text
-from voxtune.reporting.formats import is_wordy, rows_of
-from voxtune.reporting.report import _source_of
+from voxtune.reporting.report import page_of
 from voxtune.reporting.spreadsheet import as_csv
 from voxtune.results.intervals import Interval
 from voxtune.results.regression import REGRESSION
@@ -63,10 +61,7 @@ def _verdict(night: Night) -> dict[str, object]:
 
 
 def _page(night: Night, trends: Mapping[str, Picture]) -> str:
-    loader = jinja2.PackageLoader("voxtune.reporting", ".")
-    templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    templates.globals |= {"rows_of": rows_of, "is_wordy": is_wordy, "source_of": _source_of}
-    return templates.get_template("page.html.jinja").render(
+    return page_of(
         name=f"{night.suite}, {night.name}",
         openings=[Chapter(night.verdict.capitalize(), "", [Section("", [Text(night.lines[::-1], is_list=True)])])],
         details=[Chapter(study, "", list(_sections(night, study, trends.get(study)))) for study in night.study_scores],

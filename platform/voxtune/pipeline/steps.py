@@ -66,7 +66,7 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
     if options.workers is not None and options.workers < 1:
         raise InputError(f"workers is {options.workers}; give 1 or more")
     place, uri = options.place(study), resolve_uri(options.tracking_uri)
-    try_store(uri)
+    try_store(uri, study.name)
     if options.address is not None:
         _try_cluster(options.address)
     with environment_errors(place), user_cache() as cache, opened(place, progress) as output:

@@ -50,7 +50,8 @@ def train(
         before_work()
         capacity = Capacity(workers, is_private, progress)
         by_shape: dict[Resources, list[Cell]] = defaultdict(list)
-        for cell in cells:
+        # A GPU first, since the node that an autoscaler starts for it may serve the others too.
+        for cell in sorted(cells, key=lambda cell: not cell.configured.resources.gpus):
             by_shape[capacity.shape_of(cell.configured.resources)].append(cell)
         extraction = Extraction(cache, RayWorkers(capacity, code), progress)
         tables = {key: InStore.put(table) for key, table in feature_tables(cells, extraction)}

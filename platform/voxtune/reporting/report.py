@@ -31,18 +31,17 @@ def write_report(results: Results, settings: Reporting) -> None:
     _export([*chapters[0], *chapters[1]], files.report_files)
     summary = [f"{own.name}: {paragraph}\n" for own in analysis.datasets for paragraph in answer(analysis, own)]
     _write(files.summary, "".join(summary).encode())
+    for path, nameless in ((files.report, False), (files.nameless_report, True)):
+        _write(path, page_of(results.study["name"], *chapters, nameless=nameless).encode())
+
+
+def page_of(name: str, openings: Sequence[Chapter], details: Sequence[Chapter], nameless: bool) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     templates.globals |= {"rows_of": rows_of, "is_wordy": is_wordy, "source_of": _source_of}
     page = templates.get_template("page.html.jinja")
-    for path, nameless in ((files.report, False), (files.nameless_report, True)):
-        _write(
-            path,
-            page.render(
-                name=results.study["name"], openings=chapters[0], details=chapters[1], nameless=nameless
-            ).encode(),
-        )
+    return page.render(name=name, openings=openings, details=details, nameless=nameless)
 
 
 def _export(chapters: Sequence[Chapter], root: Path) -> None:

@@ -13,7 +13,7 @@ from voxtune.errors import InputError, VoxtuneError
 from voxtune.folder.layout import Folder
 from voxtune.results.side import FILES, Side
 from voxtune.tracking.embedded import follow_folder
-from voxtune.tracking.orders import mlflow_environment, resolve_uri, without_passwords
+from voxtune.tracking.orders import mlflow_environment, reason_of, resolve_uri, without_passwords
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -87,7 +87,7 @@ def _asking_for(what: str, uri: str | None) -> Iterator[None]:
             raise
         except Exception as error:
             kind = InputError if getattr(error, "error_code", "") in _UNKNOWN else VoxtuneError
-            raise kind(without_passwords(f"MLflow did not give {what}: {str(error)[:400]}")) from error
+            raise kind(f"MLflow did not give {without_passwords(what)}: {reason_of(error)}") from error
 
 
 def _check_store(what: str, uri: str | None) -> None:

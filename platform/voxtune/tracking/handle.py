@@ -4,6 +4,7 @@ MLflow's client takes 12 ms of Python a run. In a thread it would hold the inter
 the scheduler needs, so it has a process of its own, which follows the ledger.
 """
 
+import json
 import os
 import shlex
 import subprocess
@@ -19,33 +20,35 @@ from voxtune.tracking.orders import FINISH, Notice, Orders, mlflow_environment, 
 _SECONDS_TO_CLOSE_RUNS = 15
 
 
-def try_store(uri: str | None) -> None:
+def try_store(uri: str | None, experiment: str = "") -> None:
     """Fail in seconds on a wrong address or password."""
     if uri is None:
         return
     impatient = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "8", "PGCONNECT_TIMEOUT": "8"}
     done = subprocess.run(
         [sys.executable, "-P", "-m", "voxtune.tracking.probe"],
-        input=uri,
+        input=json.dumps([uri, experiment]),
         capture_output=True,
         encoding="utf-8",
         env=mlflow_environment() | impatient | {name: os.environ[name] for name in impatient if name in os.environ},
     )
     if done.returncode:
-        raise VoxtuneError(
-            f"MLflow at {without_passwords(uri)} cannot be used: {done.stdout.strip() or 'its client did not start'}\n"
-            "Check --tracking-uri, and the login in MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
-        )
+        raise _unusable(uri, done.stdout.strip() or "its client did not start")
+
+
+def _unusable(uri: str | None, reason: str) -> VoxtuneError:
+    return VoxtuneError(f"MLflow{_at(uri)} cannot be used: {reason}\nMend that, or change --tracking-uri.")
+
+
+def _at(uri: str | None) -> str:
+    return f" at {without_passwords(uri)}" if uri else ""
 
 
 class Tracker:
     """`out` is the folder as the user names it."""
 
     def __init__(self, folder: Folder, orders: Orders, out: str) -> None:
-        self._folder, self._out = folder, out
-        self._where = f" at {without_passwords(orders.uri)}" if orders.uri else ""
-        upload = shlex.join(["voxtune", "upload", out, "--tracking-uri", without_passwords(orders.uri or "")])
-        self._remedy = upload if orders.uri else "the same command again."
+        self._folder, self._out, self._uri = folder, out, orders.uri
         with folder.tracking_log.open("a") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "voxtune.tracking.writer", folder.root.absolute()],
@@ -72,21 +75,20 @@ class Tracker:
         """Fail now, not after the training, if MLflow cannot be reached."""
         notice = self._receive()
         if notice is None or not notice.ready:
-            raise VoxtuneError(
-                f"MLflow{self._where} cannot be used: {self._reason(notice)}\nMend that, or change --tracking-uri."
-            )
+            raise _unusable(self._uri, self._reason(notice))
 
     def finish(self, progress: Progress) -> None:
         """Wait until MLflow has everything, the folder's curves and models included."""
-        progress.say(f"Sending the results to MLflow{self._where}")
+        progress.say(f"Sending the results to MLflow{_at(self._uri)}")
         self._send(FINISH)
         while (notice := self._receive()) is not None and not notice.error:
             if notice.say:
                 progress.say(notice.say)
         if notice is not None or self._process.wait():
+            upload = ["voxtune", "upload", self._out, "--tracking-uri", without_passwords(self._uri or "")]
             raise VoxtuneError(
                 f"the results are in {self._out}, but not all reached MLflow: {self._reason(notice)}\n"
-                f"To send the rest, run {self._remedy}"
+                f"To send the rest, run {shlex.join(upload) if self._uri else 'the same command again.'}"
             )
 
     def _send(self, line: str) -> None:

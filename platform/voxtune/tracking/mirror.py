@@ -37,6 +37,10 @@ class Mirror:
         self._last_trial = self._last_outcome = 0
         self._delete_stale()
 
+    def open_parents(self) -> None:
+        for order in self._methods.values():
+            self._parent(order)
+
     def follow(self, stop: threading.Event | None = None) -> None:
         """Send what the ledger has gained. A cell ends only after all its trials."""
         outcomes = self._ledger.outcomes(self._last_outcome)

@@ -11,6 +11,10 @@ from voxtune.errors import InputError
 FINISH = "finish"
 # Relative to the output folder, whose own path may hold characters that a URI would misread.
 EMBEDDED_URI = "sqlite:///mlflow.db"
+_ADVICE = {
+    "UNAUTHENTICATED": "Check the login in MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD.",
+    "PERMISSION_DENIED": "If it is another user's, have it shared with you; a study can also take another `name`.",
+}
 
 
 class DatasetOrder(BaseModel):
@@ -65,7 +69,10 @@ def without_passwords(text: str) -> str:
 
 def reason_of(error: Exception) -> str:
     """Its first line, without the library's inner errors or a password."""
-    return without_passwords(re.split(r"\n| with exception ", str(error))[0])[:400] or repr(error)
+    reason = re.split(r"\n| with exception ", without_passwords(str(error)))[0][:400] or type(error).__name__
+    if advice := _ADVICE.get(getattr(error, "error_code", "")):
+        return f"{reason.partition(' Response body')[0].rstrip('.')}. {advice}"
+    return reason
 
 
 def mlflow_environment() -> dict[str, str]:

@@ -1,8 +1,10 @@
 """Opening the study's experiment, on a server or in the folder's embedded store."""
 
 import os
+from pathlib import Path
 
 from mlflow import MlflowClient
+from mlflow.entities import Experiment
 from mlflow.exceptions import MlflowException
 
 from voxtune.errors import VoxtuneError
@@ -21,23 +23,42 @@ def open_runs(folder: Folder, orders: Orders) -> Runs:
     artifacts = None
     if orders.uri is None:
         os.chdir(folder.root)
-        if not folder.mlflow_db.exists():
-            # The schema takes seconds to migrate, and MLflow cannot open a half-made one.
-            with replacing(folder.mlflow_db) as path:
-                MlflowClient(f"sqlite:///{path.name}").search_experiments()
-        follow_folder(folder)
-        artifacts = folder.mlflow_artifacts.resolve().as_uri()
+        artifacts = prepare_embedded(folder)
     client = MlflowClient(orders.uri or EMBEDDED_URI)
-    experiment = client.get_experiment_by_name(orders.experiment)
-    if experiment is None:
+    experiment = open_experiment(client, orders.experiment, artifacts)
+    direct = DirectStore(folder.mlflow_db, experiment) if orders.uri is None else None
+    return Runs(client, experiment.experiment_id, folder.marker().id, direct)
+
+
+def prepare_embedded(folder: Folder) -> str:
+    """Create the folder's store if it is new. Gives the place of its artifacts."""
+    if not folder.mlflow_db.exists():
+        # The schema takes seconds to migrate, and MLflow cannot open a half-made one.
+        with replacing(folder.mlflow_db) as path:
+            MlflowClient(embedded_uri(path)).search_experiments()
+    follow_folder(folder)
+    return folder.mlflow_artifacts.resolve().as_uri()
+
+
+def embedded_uri(database: Path) -> str:
+    return f"sqlite:///{str(database.resolve()).replace('%', '%25').replace('?', '%3F')}"
+
+
+def open_experiment(client: MlflowClient, name: str, artifacts: str | None) -> Experiment:
+    """It is created if it is new."""
+    found: Experiment | None = client.get_experiment_by_name(name)
+    if found is None:
         try:
-            client.create_experiment(orders.experiment, artifacts, _KIND)
+            client.create_experiment(name, artifacts, _KIND)
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another folder of the same study was first
                 raise
-        experiment = client.get_experiment_by_name(orders.experiment)
-        assert experiment is not None
+        found = client.get_experiment_by_name(name)
+        assert found is not None
+    check_active(found)
+    return found
+
+
+def check_active(experiment: Experiment) -> None:
     if experiment.lifecycle_stage != "active":
-        raise VoxtuneError(f"the experiment {orders.experiment!r} is deleted; restore it, or rename the study")
-    direct = DirectStore(folder.mlflow_db, experiment) if orders.uri is None else None
-    return Runs(client, experiment.experiment_id, folder.marker().id, direct)
+        raise VoxtuneError(f"the experiment {experiment.name!r} is deleted; restore it, or choose another name")

@@ -1,22 +1,17 @@
 """A suite's experiments, on a server or in the store that all nights of a root share."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from mlflow import MlflowClient
-from mlflow.entities import Experiment, Run, ViewType
-from mlflow.exceptions import MlflowException
+from mlflow.entities import Run, ViewType
 
 from voxtune.errors import InputError, VoxtuneError
-from voxtune.files import replacing
 from voxtune.folder.layout import Folder
-from voxtune.tracking.embedded import follow_folder
-from voxtune.tracking.orders import without_passwords
+from voxtune.tracking.orders import reason_of
+from voxtune.tracking.store import embedded_uri, open_experiment, prepare_embedded
 
 KIND = "voxtune.kind"
-_TRAINING = {"mlflow.experimentKind": "custom_model_development"}
 
 
 @contextmanager
@@ -27,22 +22,16 @@ def mlflow_errors(doing: str) -> Iterator[None]:
     except VoxtuneError:
         raise
     except Exception as error:
-        summary = re.split(r"\n| with exception ", without_passwords(str(error)))[0]
-        raise VoxtuneError(f"MLflow failed while {doing}: {summary[:400] or type(error).__name__}") from error
+        raise VoxtuneError(f"MLflow failed while {doing}: {reason_of(error)}") from error
 
 
 class SuiteStore:
     def __init__(self, name: str, uri: str | None, root: Folder, may_be_new: bool = True) -> None:
         """With no `uri`, the store is the root's own."""
-        self.name, self._artifacts = name, None
+        self.name = name
         with mlflow_errors("connecting"):
-            if uri is None:
-                if not root.mlflow_db.exists():
-                    with replacing(root.mlflow_db) as path:  # MLflow cannot open a half-made schema
-                        MlflowClient(_uri_of(path)).search_experiments()
-                follow_folder(root)
-                self._artifacts = root.mlflow_artifacts.resolve().as_uri()
-            self.uri = uri or _uri_of(root.mlflow_db)
+            self._artifacts = None if uri else prepare_embedded(root)
+            self.uri = uri or embedded_uri(root.mlflow_db)
             self.client = MlflowClient(self.uri)
             experiment = f"{name} (nights)"  # no study's name has brackets
             if not may_be_new and self.client.get_experiment_by_name(experiment) is None:
@@ -51,16 +40,7 @@ class SuiteStore:
 
     def experiment(self, name: str) -> str:
         """Its id. It is created if it is new."""
-        found: Experiment | None = self.client.get_experiment_by_name(name)
-        if found is None:
-            try:
-                return self.client.create_experiment(name, self._artifacts, _TRAINING)
-            except MlflowException:
-                if (found := self.client.get_experiment_by_name(name)) is None:  # or else another machine was first
-                    raise
-        if found.lifecycle_stage != "active":
-            raise VoxtuneError(f"the experiment {name!r} is deleted; restore it, or give the suite another --name")
-        return str(found.experiment_id)
+        return str(open_experiment(self.client, name, self._artifacts).experiment_id)
 
     def runs(self, experiment_id: str, where: str, with_deleted: bool = False) -> list[Run]:
         """`where` must hold no user's text, which MLflow's filters cannot quote."""
@@ -74,7 +54,3 @@ class SuiteStore:
     def of_kind(self, kind: str, with_deleted: bool = False) -> list[Run]:
         """Runs of the suite's own experiment, oldest first."""
         return self.runs(self.nights_id, f"tags.`{KIND}` = '{kind}'", with_deleted)[::-1]
-
-
-def _uri_of(database: Path) -> str:
-    return f"sqlite:///{str(database.resolve()).replace('%', '%25').replace('?', '%3F')}"

@@ -44,8 +44,9 @@ class Writer:
 
     def serve(self) -> None:
         self._mirror = self._connect()
-        self.notify(Notice(ready=True))
         try:
+            self._mirror.open_parents()  # a login that may only read fails now
+            self.notify(Notice(ready=True))
             while not self._ended.wait(_RETRY_SECONDS if self._has_failed else _POLL_SECONDS):
                 with suppress(Exception):
                     self._attempt(lambda mirror: mirror.follow(self._ended))
