@@ -10,6 +10,7 @@ if TYPE_CHECKING:
         Results,
         cache,
         check,
+        collect,
         compare,
         demo,
         import_corpus,
@@ -20,8 +21,10 @@ if TYPE_CHECKING:
         pin_night,
         plan,
         predict,
+        prefetch,
         report,
         run,
+        submit,
         upload,
     )
 
@@ -32,6 +35,7 @@ __all__ = [
     "VoxtuneError",
     "cache",
     "check",
+    "collect",
     "compare",
     "demo",
     "import_corpus",
@@ -42,8 +46,10 @@ __all__ = [
     "pin_night",
     "plan",
     "predict",
+    "prefetch",
     "report",
     "run",
+    "submit",
     "upload",
 ]
 

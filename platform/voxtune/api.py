@@ -22,6 +22,9 @@ from voxtune.progress import Progress
 from voxtune.results.saved import Results as Results
 from voxtune.study.configured import written
 from voxtune.study.loading import Source, load_study
+from voxtune.submission.collecting import collect as collect
+from voxtune.submission.prefetching import prefetch as prefetch
+from voxtune.submission.sending import submit as submit
 
 Location = str | os.PathLike[str]
 DEMO_FOLDER = Path("runs", "synthetic-demo")
