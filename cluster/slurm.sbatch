@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Runs a study on a Ray cluster of this job's own, and resumes it after a requeue. With voxtune's environment active:
 #
-#   sbatch [--nodes=4 --gpus-per-node=2 ...] cluster/slurm.sbatch STUDY.yaml [options of `voxtune run`]
+#   sbatch [--nodes=4 --gpus-per-node=2 --mem=64G ...] cluster/slurm.sbatch STUDY.yaml [options of `voxtune run`]
 #
 #SBATCH --job-name=voxtune
 #SBATCH --nodes=1
 #SBATCH --ntasks-per-node=1
 #SBATCH --cpus-per-task=8
-#SBATCH --mem-per-cpu=4G
+#SBATCH --mem=32G
 #SBATCH --time=04:00:00
 #SBATCH --requeue
 #SBATCH --open-mode=append
@@ -28,7 +28,7 @@ node() {
     [ ${#temp} -le 16 ] || temp=/tmp # Ray's sockets lie below it, and a socket's path has about 100 characters
     ray='' scratch=''
     trap 'set +e; [ -z "$ray" ] || { kill "$ray" && wait "$ray"; } 2>/dev/null; rm -rf "$scratch"; echo ended' EXIT
-    trap 'exit 143' TERM
+    trap 'rm -rf "$scratch"; exit 143' TERM # at once: when SLURM ends a job, srun soon kills its tasks
     scratch=$(mktemp -d "$temp/vt-XXXXXX") # Ray opens its own folder to everyone, so that lies inside a closed one
 
     # Ray would take the whole machine, and fixed ports that another job may hold. Port 0 is any free one.
@@ -39,7 +39,8 @@ node() {
         options+=("--object-store-memory=$((megabytes * 2 ** 20 * 3 / 10))" "--memory=$((megabytes * 2 ** 20 * 7 / 10))")
     fi
     if [ "$SLURMD_NODENAME" = "$head" ]; then
-        options+=(--head --port=0 --include-dashboard=false --disable-usage-stats)
+        # With no dashboard, Ray still needs its port to be free, and the nodes still send their events there.
+        options+=(--head --port=0 --include-dashboard=false --dashboard-port=0 --disable-usage-stats)
         # Ray Client cannot be turned off, and refuses port 0.
         local free_port='import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
         options+=("--ray-client-server-port=$(python -c "$free_port")")

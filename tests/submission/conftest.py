@@ -7,7 +7,7 @@ from support.commands import VOXTUNE, environment
 from support.docs import example
 from support.studies import small_study, write_study
 
-# While the file `hold` exists, a fit notes that in `held` and waits.
+# While the file `hold` exists, each fit after the second notes that in `held` and waits.
 WATCHED = """
 
 import pathlib, sys, time
@@ -20,7 +20,10 @@ if "run" in sys.argv:
 
 class Watched(NearestCentroid):
     def fit(self, labelled, pool, params, context):
-        while (NOTES / "hold").exists() and len(set(labelled.speaker)) > 8:
+        with (NOTES / "fits").open("a", buffering=1) as fits:
+            fits.write("\\n")
+            number = fits.tell()
+        while (NOTES / "hold").exists() and number > 2:
             (NOTES / "held").touch()
             time.sleep(0.1)
         return super().fit(labelled, pool, params, context)

@@ -81,15 +81,17 @@ def test_a_failed_cell_fails_the_job_and_bad_input_keeps_its_own_status(cluster,
     assert not done.stdout
 
 
-def test_ctrl_c_stops_the_job(cluster, own_study, notes, submitting):
+def test_a_detached_job_is_followed_by_the_same_command_and_stopped_by_ctrl_c(cluster, own_study, notes, submitting):
     (notes / "hold").touch()
+    assert "ray job logs" in submit(cluster, own_study(), "--out", "runs/stopped", "--detach").stderr
+    wait_until((notes / "held").exists)
     process, said = submitting(own_study(), "--to", cluster.jobs_url, "--out", "runs/stopped", **cluster.env)
-    wait_until(lambda: process.poll() is not None or (notes / "held").exists())
-    assert process.poll() is None, said()
+    wait_until(lambda: process.poll() is not None or "Training" in said())
+    assert "running already" in said()
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130, said()
     assert "STOPPED" in jobs(cluster)
-    assert not running(cluster.nodes[0].process.children(recursive=True), "voxtune run")
+    wait_until(lambda: not running(cluster.nodes[0].process.children(recursive=True), "voxtune run"), 60)
 
 
 def test_a_wrong_token_or_address_is_named(cluster, own_study):

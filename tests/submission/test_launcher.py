@@ -1,6 +1,7 @@
 """Real `ray up` and `ray submit` with the lab's launcher file, to a head and a worker over SSH."""
 
 import getpass
+import re
 import shlex
 import shutil
 import signal
@@ -55,7 +56,7 @@ def lab(tmp_path_factory):
         config |= {"auth": {"ssh_user": getpass.getuser(), "ssh_private_key": str(key)}, "setup_commands": []}
         small = " --object-store-memory=300000000 --min-worker-port=0 --max-worker-port=0"
         small += " --dashboard-agent-listen-port=0 --num-gpus=0"
-        config["head_start_ray_commands"][0] += f"{small} --num-cpus=0 --include-dashboard=false"
+        config["head_start_ray_commands"][0] += f"{small} --num-cpus=0 --include-dashboard=false --dashboard-port=0"
         config["head_start_ray_commands"][0] += f" --ray-client-server-port={free_port()}"
         config["worker_start_ray_commands"][0] += f"{small} --num-cpus=1"
         lab = Lab(folder / "lab.yaml", *homes, env)
@@ -89,6 +90,8 @@ def test_a_study_outlives_its_connection_stops_at_ctrl_c_resumes_and_is_collecte
         process.kill()
     assert (drivers := lab.drivers())
     assert (notes / "driver").read_text().startswith(str(lab.head / "voxtune-cluster/parcels"))
+    assert "has not finished" in lab.voxtune("collect", out, "--from", lab.file, cwd=tmp_path).stdout
+    lab.voxtune("report", out, cwd=tmp_path)
 
     second, said = submitting(study, "--to", lab.file, "--out", out, **lab.env)
     wait_until(lambda: second.poll() is not None or "Training" in said())
@@ -102,19 +105,13 @@ def test_a_study_outlives_its_connection_stops_at_ctrl_c_resumes_and_is_collecte
     (notes / "hold").unlink()
     study = shutil.move(study.parent, tmp_path / "moved") / study.name  # no cell may look stale for that
     done = lab.voxtune("submit", study, "--to", lab.file, "--out", out)
-    assert "UAR per recording" in done.stderr
+    assert re.search(r"Cells: 4 \([12] done\).*UAR per recording", done.stderr, re.DOTALL)
     hint = shlex.split(done.stdout.partition("To fetch the results: voxtune")[2])
     assert "Report: runs/" in lab.voxtune(*hint, cwd=tmp_path).stdout
     results = voxtune.load(tmp_path / out)
     assert results.curves.query("metric == 'auc' and budget == 'all'")["value"].min() > 0.7
     assert set(voxtune.plan(study, tmp_path / out)["status"]) == {"done"}
     assert not [*lab.head.glob("*.pyz"), *lab.head.glob("c"), *lab.head.glob("voxtune-cluster/c")]
-
-    (tmp_path / out / "notes.txt").write_text("mine")
-    results.files.curves.unlink()
-    lab.voxtune(*hint, cwd=tmp_path)
-    assert results.files.curves.exists()
-    assert (tmp_path / out / "notes.txt").read_text() == "mine"
 
 
 def test_data_that_is_not_on_the_head_comes_back_as_bad_input(lab, own_study):

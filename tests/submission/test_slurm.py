@@ -63,11 +63,11 @@ def test_it_keeps_to_its_allocation_requeues_when_time_runs_out_and_resumes(own_
     assert token not in output.read_text()
     assert not any(folder.exists() for folder in folders)
     wait_until(lambda: not running(family, "ray"), 30)
-    assert set(voxtune.plan(study, tmp_path / "runs/small")["status"]) <= {"done", "to do"}
 
     (notes / "hold").unlink()
     with job(tmp_path, study, SLURM_RESTART_COUNT="1") as script:
         assert script.wait(300) == 0, output.read_text()
+    assert re.search(r"Cells: 4 \([12] done\)", output.read_text())
     assert (tmp_path / "scontrol.log").read_text() == "requeue 7\n"
     assert (
         voxtune.load(tmp_path / "runs/small").curves.query("metric == 'auc' and budget == 'all'")["value"].min() > 0.7

@@ -3,6 +3,7 @@
 import argparse
 import importlib.util
 import os
+import signal
 import socket
 import sys
 from collections.abc import Sequence
@@ -51,6 +52,8 @@ def _run(arguments: Sequence[str]) -> Submitted:
         print("This submission is running already.")
     print(f"Its log is {kept.log}. It goes on without this connection; submit it again to follow it.", flush=True)
     status = 0 if given.detach else kept.follow()
+    if status == 128 + signal.SIGTERM:  # it was stopped before it could take the signal itself
+        status = INTERRUPTED
     if status is None or status > INTERRUPTED:
         print("Error: the run was killed, as when the head runs out of memory. Submit it again to resume.")
         return Submitted(1, out)
