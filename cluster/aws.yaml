@@ -20,7 +20,7 @@ auth:
 
 head_node_type: head
 
-# voxtune sizes its demand from these `resources`, before any worker exists. Change them with the instance type.
+# The autoscaler chooses a type by these `resources`, before any worker exists. Change them with the instance type.
 available_node_types:
   head:
     resources: {CPU: 6} # of 8: the driver decodes the audio and writes to MLflow

@@ -40,7 +40,7 @@ spec:
           volumes:
             - name: study
               configMap: {name: voxtune-study}
-    # voxtune sizes its demand from these limits, before any worker exists.
+    # The autoscaler chooses a group by these limits, before any worker exists.
     workerGroupSpecs:
       - groupName: cpu
         replicas: 0

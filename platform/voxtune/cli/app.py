@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import voxtune
-from voxtune.cli.common import Address, Refresh, SkipBad, Workers, resumable
+from voxtune.cli.common import Address, DryRun, Methods, Refresh, Register, SkipBad, Workers, interruptible
 from voxtune.cli.importing import import_corpus
 from voxtune.cli.nightly import nightly
 from voxtune.cli.submitting import collect, prefetch, submit
@@ -43,7 +43,7 @@ def demo(
     """Run a small study on synthetic voices."""
     from voxtune.cli.display import show_results
 
-    with resumable():
+    with interruptible():
         results = voxtune.demo(out, workers=workers, refresh=refresh)
     raise typer.Exit(show_results(results))
 
@@ -55,15 +55,15 @@ def run(
         str | None, typer.Option(help="The output folder, or s3://BUCKET/PREFIX. Default: runs/NAME.")
     ] = None,
     manifest: Annotated[str | None, typer.Option(help="Run the study on this corpus, in place of its own.")] = None,
-    method: Annotated[list[str] | None, typer.Option(help="Run only this method. Repeat it for more.")] = None,
+    method: Methods = None,
     skip_bad: SkipBad = False,
-    register: Annotated[bool, typer.Option("--register", help="Register the final models in MLflow.")] = False,
+    register: Register = False,
     workers: Workers = None,
     address: Address = None,
     tracking_uri: Annotated[
         str | None, typer.Option(help="An MLflow server. Default: MLFLOW_TRACKING_URI, or OUT/mlflow.db.")
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan, and train nothing.")] = False,
+    dry_run: DryRun = False,
     refresh: Refresh = False,
 ) -> None:
     """Run a study, or resume it."""
@@ -73,7 +73,7 @@ def run(
     if dry_run:
         show_plan(load_study(study, manifest, method or (), skip_bad), out)
         return
-    with resumable():
+    with interruptible():
         results = voxtune.run(
             study,
             out,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voxtune.cli.common import Address, Workers, resumable
+from voxtune.cli.common import Address, Workers, interruptible
 from voxtune.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,23 +40,19 @@ def nightly(
             raise InputError("--pin runs nothing, so give it no study; run the night first, and then --pin latest")
         print(f"The baseline of {name} is now {api.pin_night(pin, name=name, root=root, tracking_uri=tracking_uri)}.")
         return
-    with resumable():
-        try:
-            night = api.nightly(
-                studies or [],
-                name=name,
-                root=root,
-                tolerance=tolerance,
-                keep_trials=keep_trials,
-                keep_folders=keep_folders,
-                models=models,
-                workers=workers,
-                address=address,
-                tracking_uri=tracking_uri,
-            )
-        except KeyboardInterrupt:
-            print("Interrupted. The next night starts afresh.", file=sys.stderr)
-            raise typer.Exit(130) from None
+    with interruptible("The next night starts afresh."):
+        night = api.nightly(
+            studies or [],
+            name=name,
+            root=root,
+            tolerance=tolerance,
+            keep_trials=keep_trials,
+            keep_folders=keep_folders,
+            models=models,
+            workers=workers,
+            address=address,
+            tracking_uri=tracking_uri,
+        )
     _show(night)
     raise typer.Exit(night.status)
 

@@ -2,15 +2,12 @@
 
 import shlex
 import signal
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from voxtune.cli.common import Refresh, SkipBad, Workers
-
-Methods = Annotated[list[str] | None, typer.Option(help="Only this method. Repeat it for more.")]
+from voxtune.cli.common import DryRun, Methods, Refresh, Register, SkipBad, Workers, interruptible
 
 
 def submit(
@@ -20,12 +17,12 @@ def submit(
     manifest: Annotated[str | None, typer.Option(help="Run the study on this corpus, on S3 or the head.")] = None,
     method: Methods = None,
     skip_bad: SkipBad = False,
-    register: Annotated[bool, typer.Option("--register", help="Register the final models in MLflow.")] = False,
+    register: Register = False,
     workers: Workers = None,
     tracking_uri: Annotated[
         str | None, typer.Option(help="An MLflow server. Default: the head's MLFLOW_TRACKING_URI, or OUT/mlflow.db.")
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the head's plan, and train nothing.")] = False,
+    dry_run: DryRun = False,
     refresh: Refresh = False,
     detach: Annotated[bool, typer.Option("--detach", help="Return once it has started.")] = False,
 ) -> None:
@@ -33,8 +30,7 @@ def submit(
     from voxtune.submission import sending
 
     # SIGTERM stays as it is: a laptop that shuts down must leave the run going.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
+    with interruptible("Submit it again to resume.", (signal.SIGINT,)):
         ended = sending.submit(
             study,
             to,
@@ -49,9 +45,6 @@ def submit(
             dry_run=dry_run,
             detach=detach,
         )
-    except KeyboardInterrupt:
-        print("Interrupted. Submit it again to resume.", file=sys.stderr)
-        raise typer.Exit(130) from None
     if ended.out is not None:
         source = [] if ended.out.startswith("s3:") else ["--from", "CLUSTER.yaml" if sending.is_jobs_api(to) else to]
         print(f"To fetch the results: {shlex.join(['voxtune', 'collect', ended.out, *source])}")
