@@ -183,7 +183,13 @@ def test_a_wrong_password_or_address_fails_before_the_data_is_read(stack, tmp_pa
     for out, wrong, words in (
         ("out", {"MLFLOW_TRACKING_PASSWORD": "not-the-password"}, "Check the login"),
         ("out", {"MLFLOW_TRACKING_URI": f"http://127.0.0.1:{free_port()}"}, "cannot be used"),
-        ("out", {"MLFLOW_TRACKING_URI": f"postgresql+psycopg://me:not-the-password@127.0.0.1:{free_port()}/db"}, "***"),
+        (
+            "out",
+            {
+                "MLFLOW_TRACKING_URI": f"postgresql+psycopg://me:not-the-password@127.0.0.1:{free_port()}/db?password=not-the-password"
+            },
+            "***",
+        ),
         ("s3://runs/wrong", {"AWS_SECRET_ACCESS_KEY": "not-the-password"}, "credentials must allow"),
     ):
         said = voxtune("run", study, "--out", out, status=1, cwd=tmp_path, **stack.env | stack.s3_env | wrong).stderr

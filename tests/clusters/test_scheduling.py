@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
@@ -8,6 +9,7 @@ from support.ray_nodes import needs_own_mounts, ray_cluster
 from support.studies import assert_same_numbers
 from support.watched import started, traced_study
 from voxtune import Results
+from voxtune.folder.ledger import Ledger
 
 pytestmark = needs_own_mounts
 # By its module, since Ray's wheel lacks the defaults that go with its name. It has fixed names for its head.
@@ -62,6 +64,33 @@ def test_a_node_with_another_version_of_a_library_stops_the_run(head, trace, man
     finally:
         odd.stop()
     assert "has scikit-learn 0.1 and not" in said
+
+
+def test_a_workers_full_disk_stops_the_run_and_fails_no_trial(head, manifest, tmp_path):
+    study, options = (
+        traced_study(manifest, tmp_path, ["FillsTheDisk"]),
+        ["--out", tmp_path / "out", "--address", head.address],
+    )
+    assert "No space left on device); mend that" in voxtune("run", study, *options, status=1, **head.env).stderr
+    with closing(Ledger(tmp_path / "out" / "state" / "ledger.db")) as ledger:
+        assert ledger.trials() == []
+
+
+def test_a_node_whose_workers_cannot_start_stops_the_run_and_fails_no_trial(head, trace, manifest, tmp_path):
+    (head.folder / "broken").mkdir()
+    (head.folder / "broken" / "sklearn.py").write_text("raise ImportError('this copy is broken')")
+    broken = head.add_worker(cpus=1, gpus=0, PYTHONPATH=str(head.folder / "broken"))
+    trace.hold()  # or the head might do it all
+    try:
+        options = ["--out", tmp_path / "out", "--address", head.address]
+        with started(traced_study(manifest, tmp_path, ["OnCpu"]), *options, **head.env) as run:
+            said = run.ends(status=1)
+    finally:
+        broken.stop()
+    assert "workers die as they start" in said
+    assert "this copy is broken" in said
+    with closing(Ledger(tmp_path / "out" / "state" / "ledger.db")) as ledger:
+        assert ledger.trials() == []
 
 
 def test_a_wrong_address_or_token_fails_before_the_data_is_read(head, tmp_path):
@@ -127,7 +156,8 @@ def test_an_autoscaler_starts_from_no_workers_and_refuses_what_no_node_can_meet(
     with started(too_large, *options, tmp_path / "large" / "out", **autoscaled.env) as refused:
         wait_until(lambda: "Waiting for a node" in refused.said)
         with started(traced_study(manifest, tmp_path), *options, tmp_path / "out", **autoscaled.env) as run:
+            trace.hold_after(0, lambda held: {("cpu", "OnCpu"), ("gpu", "OnGpu")} <= places(held).keys())
+            trace.release()
             run.ends()
         assert "needs 64 CPUs and 0 GPUs, and no node has them" in refused.ends(status=1)
-    assert {("cpu", "OnCpu"), ("gpu", "OnGpu")} <= places(trace.notes()).keys()
     assert_same_numbers(Results(tmp_path / "out"), undisturbed)

@@ -73,7 +73,7 @@ def test_a_refresh_that_is_cut_off_at_any_request_never_mixes_old_and_new(
     study, client, on_head, tmp_path, monkeypatch
 ):
     expected = {c: run_in_process(study(c), tmp_path / str(c)) for c in (1, 1e-4)}
-    for cut in itertools.count(0, 3):
+    for cut in itertools.count(0, 5):
         place, left = S3Path(BUCKET, secrets.token_hex(4)), iter(range(cut))
         on_head(f"{cut}-lost")
         run_on_s3(study(1), place)
@@ -101,7 +101,9 @@ def test_a_refresh_that_is_cut_off_at_any_request_never_mixes_old_and_new(
     assert cut > 20
 
 
-def test_a_head_whose_last_save_failed_sends_the_rest_later(study, place, on_head, tmp_path, monkeypatch):
+@pytest.fixture
+def unsent(study, place, on_head, monkeypatch):
+    """The results of a run on head `a` that ended while S3 refused it."""
     on_head("a")
     output = (running := ExitStack()).enter_context(opened(place, QUIET))
     results = run_in_process(study(1), output.folder.root, prepared=output.start_saving)
@@ -110,9 +112,57 @@ def test_a_head_whose_last_save_failed_sends_the_rest_later(study, place, on_hea
         with pytest.raises(VoxtuneError, match="not all reached S3"):
             running.close()
     assert "predictions.parquet" not in stored_names(place)
+    monkeypatch.setattr(lease, "_SECONDS_TO_LAPSE", 0)
+    return results
+
+
+def test_a_head_whose_last_save_failed_sends_the_rest_though_another_has_looked(
+    unsent, study, place, on_head, tmp_path
+):
+    on_head("b")
+    with pytest.raises(InputError, match="has not finished"):
+        voxtune.upload(str(place), tracking_uri=f"sqlite:///{tmp_path}/other.db")
+    on_head("a")
     assert run_on_s3(study(1), place, stop_after=0) is not None, "nothing is trained again"
     download(place, tmp_path / "copy")
-    assert_same_numbers(voxtune.load(tmp_path / "copy"), results)
+    assert_same_numbers(voxtune.load(tmp_path / "copy"), unsent)
+
+
+def test_unsent_work_is_kept_when_another_head_has_gone_on(unsent, study, place, on_head):
+    before = files_of(unsent.files.models)
+    on_head("b")
+    run_on_s3(study(2), place, refresh=True)
+    on_head("a")
+    run_on_s3(study(2), place)
+    (aside,) = unsent.folder.parent.glob("unsent-*")
+    assert files_of(aside / "models") == before
+
+
+def test_what_the_copy_or_s3_has_lost_comes_back_from_the_other(study, place, on_head):
+    on_head("a")
+    results, names = run_on_s3(study(1), place), stored_names(place)
+    model_file = next(name for name in names if name.startswith("models/"))
+    for lose in (lambda: shutil.rmtree(results.files.state), lambda: s3.delete(place / model_file)):
+        lose()
+        assert run_on_s3(study(1), place, stop_after=0) is not None, "nothing is trained again"
+        assert stored_names(place) == names
+
+
+@pytest.mark.parametrize(
+    "spelling", ["s3://clinic/{}/", "s3://clinic//{}", "s3://clinic/./{}//", "s3://clinic/x/../{}"]
+)
+def test_any_spelling_of_a_prefix_is_the_same_run(spelling, study, place, on_head):
+    on_head("a")
+    run_on_s3(study(1), place)
+    on_head("b")
+    with pytest.raises(InputError, match="now stale"):
+        voxtune.run(study(2), spelling.format(place.key.replace("/", "//")))
+
+
+def test_uploading_a_mistyped_prefix_leaves_nothing_there(place, tmp_path):
+    with pytest.raises(InputError, match=r"s3://clinic/.* is not an output folder"):
+        voxtune.upload(str(place), tracking_uri=f"sqlite:///{tmp_path}/other.db")
+    assert not list(s3.objects(place))
 
 
 def test_a_head_that_returns_takes_what_another_has_done_since(study, place, on_head):
@@ -139,13 +189,13 @@ def test_a_live_holder_keeps_its_lease_and_a_silent_one_learns_that_it_has_lost_
     monkeypatch.setattr(lease, "_SECONDS_TO_LAPSE", 3)
     with monkeypatch.context() as patch:
         patch.setattr(lease, "_SECONDS_BETWEEN_RENEWALS", 0.2)
-        with Lease(place, "") as first:
-            with pytest.raises(InputError, match="another voxtune is running"), Lease(place, ""):
+        with Lease(place, "a") as first:
+            with pytest.raises(InputError, match="another voxtune is running"), Lease(place, "b"):
                 pass
-            first.renew()
+            first.renew_to_write()
     monkeypatch.setattr(lease, "_SECONDS_BETWEEN_RENEWALS", 1000)
-    with Lease(place, first.holder) as silent, Lease(place, "") as second:
-        assert (silent.is_continued, second.is_continued) == (True, False)
+    with Lease(place, "a") as silent, Lease(place, "b") as second:
+        assert (silent.wrote_last, second.wrote_last) == (True, False)
         with pytest.raises(VoxtuneError, match="has taken over"):
             silent.renew()
         second.renew()

@@ -45,6 +45,7 @@ def test_a_name_that_is_taken_gets_a_number():
         (["small.yaml", "."], {}, "two studies of the suite are named 'small'"),
         (["small.yaml"], {"name": "a' OR 'b"}, "the suite's name"),
         (["small.yaml"], {"tolerance": float("nan")}, "the tolerance is nan"),
+        (["small.yaml"], {"address": "foo"}, "the Ray address is 'foo'"),
         (["small.yaml"], {"keep_folders": 0}, "keep_folders is 0"),
         (["small.yaml"], {"root": "s3://bucket/nights"}, "a folder on this machine"),
         (["small.yaml"], {"root": "small.yaml"}, "is a file"),
@@ -66,7 +67,7 @@ def test_a_pin_needs_nights(tmp_path):
 def test_a_server_that_is_down_leaves_a_failed_night_without_its_password(new_lab, tmp_path):
     night = nightly(new_lab().file, root=tmp_path, tracking_uri=f"http://me:hunter2@127.0.0.1:{free_port()}")
     assert json.loads((tmp_path / "latest" / "verdict.json").read_text())["status"] == night.status == 1
-    assert "MLflow failed while connecting" in (night.folder / "errors.log").read_text()
+    assert "cannot be used" in (night.folder / "errors.log").read_text()
     assert not any(b"hunter2" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert night.scores.empty
 

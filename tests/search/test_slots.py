@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -45,17 +47,36 @@ def test_no_more_is_given_than_there_is_and_something_runs_if_anything_can(nodes
     assert any(slots.values()) == any(n.cpus >= s.cpus and n.gpus >= s.gpus for n in nodes for s in wishes)
 
 
-def test_work_whose_last_node_has_gone_waits_for_a_while_and_then_fails(monkeypatch):
+@pytest.fixture
+def slots_at(monkeypatch):
+    """Call it with an autoscaler's outlook, for a function of the time and of whether the only node is alive."""
     nodes, clock = [{"Alive": True, "Resources": {"CPU": 4, "GPU": 1}}], [0]
     monkeypatch.setattr(capacity.ray, "nodes", lambda: nodes)
-    monkeypatch.setattr(capacity, "outlook", lambda: Outlook(can_grow=False))
-    monkeypatch.setattr(capacity.time, "monotonic", lambda: clock[0])
-    own = Capacity(None, is_private=False)
+    monkeypatch.setattr(capacity, "time", SimpleNamespace(monotonic=lambda: clock[0]))
 
-    def slots_at(seconds, is_alive):
-        clock[0], nodes[0]["Alive"] = seconds, is_alive
-        return own.slots({QUARTER: MANY}, with_demand=True)[QUARTER]
+    def under(outlook):
+        monkeypatch.setattr(capacity, "outlook", lambda: outlook)
+        own = Capacity(None, is_private=False)
 
-    assert [slots_at(10, False), slots_at(300, True), slots_at(400, False), slots_at(690, False)] == [0, 4, 0, 0]
+        def at(seconds, is_alive=True):
+            clock[0], nodes[0]["Alive"] = seconds, is_alive
+            return own.slots({QUARTER: MANY}, with_demand=True)[QUARTER]
+
+        return at
+
+    return under
+
+
+def test_work_whose_last_node_has_gone_waits_for_a_while_and_then_fails(slots_at):
+    at = slots_at(Outlook(can_grow=False))
+    assert [at(10, False), at(300), at(400, False), at(690, False)] == [0, 4, 0, 0]
     with pytest.raises(VoxtuneError, match=r"no node with 1 CPUs and 0\.25 GPUs has come back"):
-        slots_at(710, False)
+        at(710, False)
+
+
+@pytest.mark.parametrize(
+    ("outlook", "slots"),
+    [(Outlook(True, is_launching=True), [36, 36, 36, 36]), (Outlook(True), [36, 36, 4, 36]), (None, [36, 4, 4, 4])],
+)
+def test_demand_that_starts_no_node_is_withdrawn_and_shown_again_later(outlook, slots, slots_at):
+    assert list(map(slots_at(outlook), [5, 20, 100, 310])) == slots

@@ -9,6 +9,7 @@ from support.in_process import run_in_process
 from support.s3 import BUCKET, seaweedfs
 from support.studies import small_study
 from voxtune import InputError
+from voxtune.data import s3
 from voxtune.submission.collecting import collect
 
 pytestmark = pytest.mark.skipif(not shutil.which("weed"), reason="needs SeaweedFS")
@@ -39,11 +40,11 @@ def test_a_run_comes_back_and_again_beside_the_users_own_files(stored, tmp_path,
     monkeypatch.chdir(tmp_path)
     folder = collect(RUN)
     assert str(folder) == "runs/small"
-    (folder / "notes.txt").write_text("mine")
+    (folder / "analysis/notes.txt").write_text("mine")
     (folder / "curves.csv").write_text("outdated")
     (folder / "state/ledger.db-wal").touch()
     assert voxtune.load(collect(f"{RUN}/")).curves.equals(stored.curves)
-    assert (folder / "notes.txt").read_text() == "mine"
+    assert (folder / "analysis/notes.txt").read_text() == "mine"
     assert [path.name for path in folder.parent.iterdir()] == ["small"]
 
 
@@ -69,3 +70,15 @@ def test_a_place_that_holds_no_run_leaves_nothing_here(stored, tmp_path):
 def test_a_folder_on_a_head_needs_a_launcher_file(cluster, tmp_path):
     with pytest.raises(InputError, match=r"launcher file as --from.*--out s3://"):
         collect("runs/small", tmp_path, cluster=cluster)
+
+
+def test_edits_of_the_collected_store_are_never_lost(stored, tmp_path):
+    def put(content):
+        s3.client().put_object(Bucket=BUCKET, Key="runs/small/mlflow.db", Body=content)
+
+    put(b"first")
+    (collect(RUN, tmp_path / "out") / "mlflow.db").write_bytes(b"with my tags")
+    assert (collect(RUN, tmp_path / "out") / "mlflow.db").read_bytes() == b"with my tags"
+    put(b"second")
+    stores = sorted(collect(RUN, tmp_path / "out").glob("mlflow*.db"))
+    assert [path.read_bytes() for path in stores] == [b"with my tags", b"second"]

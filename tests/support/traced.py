@@ -37,3 +37,8 @@ class OnGpu(OnCpu):
 
 class TooLarge(OnCpu):
     resources = Resources(cpus=64)
+
+
+class FillsTheDisk(OnCpu):
+    def fit(self, labelled, pool, params, context):
+        Path("/dev/full").write_text("scratch")

@@ -22,23 +22,28 @@ _OUTRUN = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
 class Lease:
     """Held within its block. A holder that has stopped renewing it loses it to the next who asks.
 
-    `holder` names one copy of the prefix's content. Given the name in the lease, it is taken at once,
-    and `is_continued` says that nobody has held it in between. Otherwise it gets a new name.
+    `holder` names a copy of the prefix's content, whose user has made sure that no other process has that copy.
+    So a lease in its own name is taken at once.
     """
 
     def __init__(self, place: S3Path, holder: str) -> None:
-        self._place, self._object, self.holder = place, place / NAME, holder
+        self._place, self._object = place, place / NAME
+        self._own = {"holder": holder, "turn": secrets.token_hex(8), "writer": ""}
         self._etag: str | None = None
         self._writing, self._ended = threading.Lock(), threading.Event()
         self._renewing = threading.Thread(target=self._keep, daemon=True)
-        self.is_continued = self._is_lost = False
+        self._is_lost = False
+
+    @property
+    def wrote_last(self) -> bool:
+        """Whether no other holder has changed the prefix since this one did."""
+        return self._own["writer"] == self._own["holder"]
 
     def __enter__(self) -> Self:
         content, self._etag = self._read()
-        self.is_continued = content.get("holder") == self.holder
-        if not self.is_continued:
-            self.holder = secrets.token_hex(16)
-            deadline = time.monotonic() + _SECONDS_TO_LAPSE * bool(content.get("held"))
+        self._own["writer"] = content.get("writer", "")
+        if content.get("held") and content["holder"] != self._own["holder"]:
+            deadline = time.monotonic() + _SECONDS_TO_LAPSE
             while time.monotonic() < deadline and self._read()[1] == self._etag:
                 time.sleep(1)
         if not self._write(held=True):
@@ -51,6 +56,10 @@ class Lease:
         self._renewing.join()
         with suppress(VoxtuneError):  # it lapses by itself
             self._write(held=False)
+
+    def renew_to_write(self) -> None:
+        self._own["writer"] = self._own["holder"]
+        self.renew()
 
     def renew(self) -> None:
         self._is_lost = self._is_lost or not self._write(held=True)
@@ -75,8 +84,8 @@ class Lease:
 
     def _write(self, held: bool) -> bool:
         """False if someone else has written it since this did."""
-        content = {"holder": self.holder, "held": held, "nonce": secrets.token_hex(8)}
         with self._writing, s3.explained(self._place, writing=True):
+            content = self._own | {"held": held, "nonce": secrets.token_hex(8)}
             condition = {"IfNoneMatch": "*"} if self._etag is None else {"IfMatch": self._etag}
             try:
                 self._etag = s3.client().put_object(
@@ -86,7 +95,7 @@ class Lease:
                 if error.response["Error"].get("Code") not in _OUTRUN:
                     raise
                 found, etag = self._read()
-                if found.get("holder") != self.holder:
+                if found.get("turn") != self._own["turn"]:
                     return False
                 self._etag = etag  # an earlier write had arrived, though its answer had not
         return True

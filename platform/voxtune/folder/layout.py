@@ -53,6 +53,8 @@ class Folder:
         self.stages = self.state / "stages"
         self.checkpoints = self.state / "checkpoints"
         self.orders = self.state / "tracking.json"  # what MLflow is to hold, without its address
+        self.collected = self.state / "collected.json"  # what the last `collect` brought
+        self.suite = self.state / "suite.json"  # only in a root of nights
         self.tracking_log = self.state / "tracking.log"
         self.ui_log = self.state / "ui.log"
 
@@ -96,12 +98,16 @@ class Folder:
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{self.marker_file} is damaged; restore it, or choose another --out") from error
 
+    def refuse_nights(self) -> None:
+        if self.suite.exists():
+            raise InputError(f"{self.root} holds nights, each with its runs in NIGHT/studies/; choose another folder")
+
     def check_writable(self) -> None:
         """Refuse to write over files that no run of voxtune made."""
         if self.marker_file.exists():
             self.marker()
         elif files := [path for path in (self.root, *self.root.parents) if path.is_file()]:
-            raise InputError(f"{files[0]} is a file; choose a folder as --out")
+            raise InputError(f"{files[0]} is a file; choose a folder")
         else:
             for path in [
                 self.study,

@@ -28,15 +28,25 @@ type Stamp = list[int] | None  # changes with a file's content; None if its uplo
 
 def download(place: S3Path, target: Path, only: Collection[str] | None = None) -> None:
     """Copy the run at `place`, or `only` some of its files, into a new folder. It may still be going on."""
-    names = stored_names(place)
-    if MARKER not in names:
-        raise InputError(f"{place} is not an output folder of voxtune: it has no {MARKER}")
+    names = names_of_run(place)
     for group in reversed(_in_order([name for name in names if only is None or name in only])):
         list(mapped(lambda name: s3.get(place / name, target / name), group, s3.THREADS))
 
 
+def names_of_run(place: S3Path) -> list[str]:
+    if MARKER not in (names := stored_names(place)):
+        raise InputError(f"{place} is not an output folder of voxtune: it has no {MARKER}")
+    return names
+
+
+def prefix_of(place: S3Path) -> str:
+    """As `place / name` spells it, whatever slashes and dots the user has typed."""
+    return (place / ".").as_prefix
+
+
 def stored_names(place: S3Path) -> list[str]:
-    names = (own.key.removeprefix(place.as_prefix) for own in s3.objects(S3Path(place.bucket, place.as_prefix)))
+    prefix = prefix_of(place)
+    names = (own.key.removeprefix(prefix) for own in s3.objects(S3Path(place.bucket, prefix)))
     return [name for name in names if name != LEASE and {"", ".", ".."}.isdisjoint(name.split("/"))]
 
 
@@ -50,6 +60,10 @@ class Uploader:
     def take_as_sent(self) -> None:
         self._sent = self._stamps()
         self._save()
+
+    def keep_only(self, stored: Collection[str]) -> None:
+        """What has gone from S3 is sent again."""
+        self._sent = {name: self._sent[name] for name in stored if name in self._sent}
 
     def send(self, before_each_step: Callable[[], None], only: Collection[str] | None = None) -> None:
         with tempfile.TemporaryDirectory(dir=self._record.parent) as scratch:

@@ -13,6 +13,7 @@ from voxtune.nights.suite import Location, check_name, load_suite
 from voxtune.pipeline.steps import Options, environment_errors
 from voxtune.progress import Progress
 from voxtune.tracking.fetching import mlflow_settings
+from voxtune.tracking.handle import try_store
 from voxtune.tracking.orders import resolve_uri
 
 
@@ -40,6 +41,10 @@ def nightly(
     for option, count in (("keep_trials", keep_trials), ("keep_folders", keep_folders), ("workers", workers)):
         if count is not None and count < 1:
             raise InputError(f"{option} is {count}; give 1 or more")
+    if address is not None:
+        from voxtune.search.cluster import host_and_port
+
+        host_and_port(address)
     with environment_errors(place.path):
         suite = load_suite(name, [studies] if isinstance(studies, str | os.PathLike) else studies, models)
     with environment_errors(place.path), place.claimed(), mlflow_settings():
@@ -59,6 +64,7 @@ def nightly(
             place.show(night.name)
 
         try:
+            try_store(uri)
             nights = Nights(SuiteStore(name, uri, place.files))
             earlier = nights.all()
             night.name = fresh_name(started, commit, place.names() | {own.name for own in earlier})
@@ -88,6 +94,7 @@ def pin_night(
     place, uri = _root(name, root), resolve_uri(tracking_uri)
     if uri is None and not place.files.mlflow_db.exists():
         raise InputError(f"{place.path} holds no nights; give the --root or the --tracking-uri that they ran with")
+    try_store(uri)
     with environment_errors(place.path), mlflow_settings():
         from voxtune.tracking.nights import Nights
         from voxtune.tracking.suite import SuiteStore

@@ -14,7 +14,7 @@ from voxtune.files import replacing
 from voxtune.folder.layout import Folder
 from voxtune.hashing import digest
 
-_MARK = ".voxtune-night"  # holds the time at which the night began
+_MARK = ".voxtune-night"  # holds the time at which the night began, and its name
 PUBLISHED, STUDIES, ERRORS = "published", "studies", "errors.log"
 
 
@@ -24,7 +24,7 @@ class Root:
     def __init__(self, path: Path, suite: str) -> None:
         self.path, self.files, self._suite = path, Folder(path), suite
         self.latest = path / "latest"
-        self._memory = self.files.state / "suite.json"
+        self._memory = self.files.suite
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -70,7 +70,7 @@ class Root:
     def add(self, night: str, started: float) -> Path:
         (folder := self.path / night).mkdir()
         with replacing(folder / _MARK) as path:
-            path.write_text(str(started))
+            path.write_text(f"{started} {night}")
         return folder
 
     def show(self, night: str) -> None:
@@ -79,8 +79,10 @@ class Root:
 
     def prune(self, keep: int, spared: Collection[str]) -> list[str]:
         """Delete the folders of all but the last nights, and give their names."""
-        marks = [mark for mark in self.path.glob(f"*/{_MARK}") if not mark.parent.is_symlink()]
-        nights = [mark.parent for mark in sorted(marks, key=lambda mark: float(mark.read_text()))]
+        marks = {mark.parent: mark.read_text().split(" ") for mark in self.path.glob(f"*/{_MARK}")}
+        # A user's copy of a night has another name.
+        nights = [own for own, mark in marks.items() if mark[1:] == [own.name] and not own.is_symlink()]
+        nights.sort(key=lambda own: float(marks[own][0]))
         old = [folder for folder in nights[:-keep] if folder.name not in spared]
         for folder in old:
             shutil.rmtree(folder)

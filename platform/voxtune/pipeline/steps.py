@@ -1,6 +1,7 @@
 """The order of a run: check, take stock, train, aggregate, track."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -13,6 +14,7 @@ from safetensors import SafetensorError
 from voxtune.audit.findings import Audit
 from voxtune.data.places import Place, typed
 from voxtune.data.pruning import user_cache
+from voxtune.data.s3 import S3Path
 from voxtune.errors import InputError, VoxtuneError
 from voxtune.files import replacing
 from voxtune.folder.durable import glimpsed, opened
@@ -46,7 +48,7 @@ class Options:
 
 def check_study(study: Study, progress: Progress = QUIET) -> dict[str, Audit]:
     """The audit of each dataset. No method is loaded."""
-    with environment_errors("the cache"), user_cache() as cache:
+    with environment_errors(Path.cwd()), user_cache() as cache:
         return audited_corpora(study, cache, progress)[1]
 
 
@@ -55,6 +57,7 @@ def dry_run(study: Study, options: Options, progress: Progress = QUIET) -> Stand
     place = options.place(study)
     with environment_errors(place), user_cache() as cache, TemporaryDirectory(prefix="voxtune-") as scratch:
         (folder := glimpsed(place, Path(scratch))).check_writable()
+        folder.refuse_nights()
         plan = make_plan(study, cache, progress)
         if not folder.ledger.exists():
             return take_stock(plan, None)
@@ -71,6 +74,7 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
         _try_cluster(options.address)
     with environment_errors(place), user_cache() as cache, opened(place, progress) as output:
         (folder := output.folder).check_writable()
+        folder.refuse_nights()
         plan = make_plan(study, cache, progress)
         orders = tracking_orders(plan, uri)
         with folder.claimed(), closing(Ledger(folder.ledger)) as ledger:
@@ -100,8 +104,9 @@ def upload_run(place: Place, tracking_uri: str | None, progress: Progress) -> No
     if (uri := resolve_uri(tracking_uri)) is None:
         raise InputError("say which MLflow gets the run: --tracking-uri http://HOST, or MLFLOW_TRACKING_URI")
     try_store(uri)
-    with environment_errors(place), opened(place, progress) as output:
+    with environment_errors(place), opened(place, progress, may_be_new=False) as output:
         (folder := output.folder).marker()
+        folder.refuse_nights()
         with folder.claimed():
             if folder.planned.exists() or not (folder.orders.exists() and folder.curves.exists()):
                 raise InputError(f"the run in {place} has not finished, or is an earlier release's; `voxtune run` it")
@@ -124,7 +129,10 @@ def environment_errors(place: object) -> Iterator[None]:
     """`place` is the folder that is being worked on."""
     try:
         yield
-    except (sqlite3.DatabaseError, SafetensorError) as error:  # neither names its file
-        raise VoxtuneError(f"{place}: {error}. Mend that and run the command again.") from error
-    except OSError as error:
-        raise VoxtuneError(f"{error}. Mend that and run the command again.") from error
+    except (OSError, sqlite3.DatabaseError, SafetensorError) as error:
+        if re.search("No space left|disk is full", str(error)) and not getattr(error, "filename", None):
+            own = "" if isinstance(place, S3Path) else f"{place}, "  # its copy is in the cache
+            reason = f"a disk is full: that of {own}the cache or the temporary files"
+        else:
+            reason = str(error) if isinstance(error, OSError) else f"{place}: {error}"
+        raise VoxtuneError(f"{reason}. Mend that and run the command again.") from error

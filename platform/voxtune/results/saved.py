@@ -68,6 +68,7 @@ class Results:
         self.folder = Path(folder)
         self.files = Folder(self.folder)
         self.files.marker()
+        self.files.refuse_nights()
 
     def __repr__(self) -> str:
         return f"Results({str(self.folder)!r})"

@@ -17,7 +17,8 @@ class Outlook:
     failure: str = ""  # why a launch failed, if one did
 
 
-def outlook() -> Outlook:
+def outlook() -> Outlook | None:
+    """None if it has not reported: it is still starting, or there is none."""
     return _of_second() if is_autoscaler_v2() else _of_first()
 
 
@@ -31,11 +32,11 @@ def _of_second() -> Outlook:
     )
 
 
-def _of_first() -> Outlook:
+def _of_first() -> Outlook | None:
     """It also watches a cluster that was started by hand, and then gives each node a type named after its id."""
     status = _internal_kv_get(DEBUG_AUTOSCALING_STATUS)
     if not (report := json.loads(status or "{}").get("autoscaler_report")):
-        return Outlook(can_grow=True)  # it has yet to report
+        return None
     launches = report["node_availability_summary"]["node_availabilities"].values()
     failures = [own["unavailable_node_information"] for own in launches if not own["is_available"]]
     return Outlook(

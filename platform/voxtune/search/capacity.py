@@ -16,6 +16,7 @@ from voxtune.search.slots import Node, allot, fits
 _SECONDS_BETWEEN_LOOKS = 1.0
 _SECONDS_TO_LAUNCH = 30  # an autoscaler looks at the demand every five
 _SECONDS_TO_RETURN, _SECONDS_TO_BOOT = 300, 1800  # for a node of a fixed cluster, and for an autoscaler's
+_SECONDS_TO_REPORT, _SECONDS_BETWEEN_DEMANDS = 10, 300
 _DEMAND = 32  # trials of a shape that wait for an autoscaler's next nodes
 
 
@@ -26,21 +27,28 @@ class Capacity:
         self._most, self._is_private, self._progress = most, is_private, progress
         self._shapes: dict[Resources, Resources] = {}
         self._idle_since: float | None = None
-        self._has_told_failure = False
+        self._nodes: list[Node] = []
+        self._began = self._stirred = time.monotonic()
+        self._has_told_failure = self._gets_no_gpu = False
         self._look()
 
     def shape_of(self, wanted: Resources) -> Resources:
         """What a trial holds here: its share of a GPU only if the cluster has any, or can get one."""
         if wanted not in self._shapes:
-            if self._can_hold(wanted):
+            if not (wanted.gpus and self._gets_no_gpu) and self._can_hold(wanted):
                 self._shapes[wanted] = wanted
-            elif wanted.gpus and not any(node.gpus for node in self._nodes):
-                if self._outlook.can_grow:
+            elif wanted.gpus and (self._gets_no_gpu or not any(node.gpus for node in self._nodes)):
+                if self._outlook.can_grow and not self._gets_no_gpu:
                     self._progress.say("The cluster gets no GPU, so work that could use one runs on CPUs.")
+                self._gets_no_gpu |= wanted.cpus == 1 and wanted.gpus <= 1  # any node with a card would have done
                 self._shapes[wanted] = self.shape_of(replace(wanted, gpus=0.0))
             else:
                 raise VoxtuneError(f"a trial needs {_spelt(wanted)}, and no node has them or is being added")
         return self._shapes[wanted]
+
+    def expect_work(self) -> None:
+        """Show the demand from now, however long the cluster has been at rest."""
+        self._stirred = self._looked = time.monotonic()
 
     def slots(self, wishes: Mapping[Resources, int], with_demand: bool) -> dict[Resources, int]:
         """How many of each shape to have under way. `with_demand` adds some that wait, for an autoscaler to see."""
@@ -48,17 +56,22 @@ class Capacity:
             self._look()
         slots = allot(self._nodes, wishes, self._most)
         self._await_return(slots.keys(), any(slots.values()))
-        if self._outlook.can_grow:
-            for shape, count in slots.items():
+        # Demand that starts no node, as at the cluster's limit, is withdrawn and shown again now and then.
+        is_asking = (self._looked - self._stirred) % _SECONDS_BETWEEN_DEMANDS < _SECONDS_TO_LAUNCH
+        for shape, count in slots.items():
+            if with_demand and self._outlook.can_grow and (is_asking or not count):
                 left = _DEMAND if self._most is None else min(_DEMAND, self._most - sum(slots.values()))
-                slots[shape] = min(wishes[shape], count + left) if with_demand else count
+                slots[shape] = min(wishes[shape], count + left)
         return slots
 
     def _look(self) -> None:
         alive = [node["Resources"] for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
-        self._nodes = [Node(node.get("CPU", 0), node.get("GPU", 0)) for node in alive]
-        self._outlook = Outlook(can_grow=False) if self._is_private else outlook()
-        self._looked = time.monotonic()
+        nodes, self._looked = [Node(node.get("CPU", 0), node.get("GPU", 0)) for node in alive], time.monotonic()
+        may_yet_report = not self._is_private and self._looked - self._began < _SECONDS_TO_REPORT
+        self._outlook = (None if self._is_private else outlook()) or Outlook(can_grow=may_yet_report)
+        if self._outlook.is_launching or len(nodes) != len(self._nodes):
+            self._stirred = self._looked
+        self._nodes = nodes
         if self._outlook.failure and not self._has_told_failure:
             self._has_told_failure = True
             self._progress.say(f"The autoscaler could not add a node: {self._outlook.failure}")

@@ -63,7 +63,7 @@ def connected(address: str | None, cpus: int | None = None) -> Iterator[bool]:
 
 
 def _join(stack: ExitStack, address: str) -> None:
-    knock(address)
+    _knock(address)
     stack.callback(ray.shutdown)
     # Workers run this very voxtune. Ray refuses a second list of modules in a job that has one.
     folders = [str(Path(str(importlib.import_module(name).__file__)).parent) for name in OWN_PACKAGES]
@@ -75,14 +75,20 @@ def _join(stack: ExitStack, address: str) -> None:
         raise VoxtuneError(f"cannot join Ray at {address}: {error}") from error
 
 
-def knock(address: str) -> None:
-    """Ray would try a dead address for many minutes, deaf to Ctrl-C."""
+def host_and_port(address: str) -> tuple[str, int] | None:
+    """None for `auto`."""
     if address == "auto":
-        return
+        return None
     if not (parts := re.fullmatch(r"\[?([^/]+?)]?:(\d{1,5})", address)):
         raise InputError(f"the Ray address is {address!r}; give the head's HOST:PORT (usually 6379), or auto")
+    return parts[1], int(parts[2])
+
+
+def _knock(address: str) -> None:
+    """Ray would try a dead address for many minutes, deaf to Ctrl-C."""
     try:
-        socket.create_connection((parts[1], int(parts[2])), timeout=10).close()
+        if head := host_and_port(address):
+            socket.create_connection(head, timeout=10).close()
     except OSError as error:
         raise VoxtuneError(f"no Ray answers at {address} ({error}); check the address and the cluster") from error
 

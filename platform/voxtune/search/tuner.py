@@ -1,6 +1,5 @@
 """Running schedules on Ray Tune: one Tuner carries all their searches, on reused actors."""
 
-import re
 import shutil
 import tempfile
 from collections import Counter
@@ -31,9 +30,6 @@ _SETTINGS = {
     "TUNE_PRINT_ALL_TRIAL_ERRORS": "0",
     "RAY_AIR_NEW_OUTPUT": "0",  # the new output prints a banner at any verbosity
 }
-# Ray's words for an actor whose node has stopped answering, or is known to be dead.
-_NODE_GONE = re.compile("temporarily unavailable|its node")
-_NOT_INSTALLED = re.compile("No module named .*")
 
 
 def run_lanes(lanes: Lanes, code: Shipment, check: Callable[[], None]) -> None:
@@ -90,12 +86,8 @@ class _LaneSearcher(Searcher):
             reply = None if error or result is None else result["reply"].take()
             self._unsettled.append(partial(self._lanes.record, *self._ended(trial_id), reply))
 
-    def on_worker_lost(self, trial_id: str, error: str) -> None:
-        """Unless this finds a cause outside the job, `on_trial_complete` counts the loss against it."""
-        if _NODE_GONE.search(error):
-            self._unsettled.append(partial(self._lanes.displace, *self._ended(trial_id)))
-        elif missing := _NOT_INSTALLED.search(error):
-            self._unsettled.append(partial(_refuse, f"a node lacks a library ({missing[0]}); install it there"))
+    def on_worker_lost(self, trial_id: str, error: str, had_begun: bool) -> None:
+        self._unsettled.append(partial(self._lanes.lose, *self._ended(trial_id), error, had_begun))
 
     def settle(self) -> None:
         while self._unsettled:
@@ -143,9 +135,12 @@ class _ActorKeeper(FIFOScheduler):
         self._make_room(tune_controller, freed=(trial.config["cpus"], trial.config["gpus"]))
 
     def on_trial_error(self, tune_controller: Any, trial: Trial) -> None:
-        self._searcher.on_worker_lost(trial.trial_id, Path(trial.error_file).read_text(errors="replace"))
+        error = Path(trial.error_file).read_text(errors="replace")
+        self._searcher.on_worker_lost(trial.trial_id, error, had_begun=trial not in self._waiting)
 
     def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
+        self._searcher.settle()  # Tune asks the searcher nothing once it has its last trial
+        self._lanes.allot()
         self._make_room(tune_controller)
         self._waiting = [trial for trial in self._waiting if trial.status == Trial.PENDING]
         return self._waiting[-1] if self._waiting else None

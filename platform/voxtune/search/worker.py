@@ -2,6 +2,8 @@
 
 import functools
 import os
+import platform
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +16,10 @@ from voxtune.search.jobs import Job
 from voxtune.sources import Shipment
 
 REAL_HOME = "VOXTUNE_REAL_HOME"
+# Recorded as the trial's own failure, these would change what its search finds.
+_NODES_FAULT = re.compile(
+    "No space left|Disk quota exceeded|^(OutOfDisk|ObjectStoreFull|ObjectLost|ObjectFetchTimedOut)Error"
+)
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,10 @@ class JobTrainable(tune.Trainable):
         if not self.config["gpus"]:  # Ray leaves the cards visible, and torch's optimisers would take memory on one
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
         _settle(job.method.resources.cpus, job.method.__name__)
-        return {"reply": Envelope(job.run(self.config["gpus"])), "done": True}
+        reply = job.run(self.config["gpus"])
+        if _NODES_FAULT.search(cause := reply.error.partition("\n")[0]):
+            return {"refusal": f"the node {platform.node()} failed a job ({cause}); mend that", "done": True}
+        return {"reply": Envelope(reply), "done": True}
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         return True

@@ -1,7 +1,9 @@
 """Bringing a run's folder back, from a head or from S3."""
 
+import json
 import os
 import shlex
+import shutil
 import sqlite3
 import tempfile
 from contextlib import closing
@@ -9,9 +11,11 @@ from pathlib import Path, PurePosixPath
 
 from voxtune.data.places import typed
 from voxtune.errors import InputError, VoxtuneError
+from voxtune.files import replacing
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.folder.transfer import download
+from voxtune.hashing import file_digest
 from voxtune.submission import ray_cli
 from voxtune.submission.sending import is_jobs_api
 from voxtune.submission.terms import BASE
@@ -48,7 +52,7 @@ def collect(
                 _from_head(os.fspath(run), ray_cli.launcher_file(cluster or "", "--from"), copy, target)
             else:
                 download(place, copy.root)
-            _put_in_place(copy, target, Path(scratch, "earlier"))
+            _put_in_place(copy, target)
     except OSError as error:
         raise VoxtuneError(f"{error}. Mend that and run the command again.") from error
     except sqlite3.DatabaseError as error:
@@ -73,27 +77,46 @@ def _check_same_run(copy: Folder, target: Folder) -> None:
         raise InputError(f"{target.root} holds another run; choose another --out")
 
 
-def _put_in_place(copy: Folder, target: Folder, earlier: Path) -> None:
-    """What the user has put beside the run's own files stays."""
+def _put_in_place(copy: Folder, target: Folder) -> None:
+    """File by file, so that the user's own stay."""
     _check_same_run(copy, target)
     theirs = _finished_cells(copy)
+    paths = [path for path in copy.root.rglob("*") if path.is_file() and not path.name.endswith(".lock")]
+    arriving = {path.relative_to(copy.root).as_posix(): file_digest(path) for path in paths}
     if not target.marker_file.exists():
         copy.root.rename(target.root.resolve())
-        return
-    with target.claimed():
-        if lost := _finished_cells(target) - theirs:
-            raise InputError(
-                f"{target.root} has {len(lost)} results that the cluster's run lacks, as after a run here or a "
-                "--refresh there; choose another --out, or delete it"
-            )
-        arriving = [path for path in copy.root.iterdir() if path.name != ".lock"]
-        # An earlier copy's write-ahead log would corrupt the new database.
-        outdated = {*(target.root / path.name for path in arriving), *target.root.glob(f"{target.mlflow_db.name}-*")}
-        earlier.mkdir()
-        for path in filter(Path.exists, outdated - {target.marker_file}):
-            path.rename(earlier / path.name)
-        for path in arriving:
-            path.replace(target.root / path.name)
+    else:
+        with target.claimed():
+            if lost := _finished_cells(target) - theirs:
+                raise InputError(
+                    f"{target.root} has {len(lost)} results that the cluster's run lacks, as after a run here or a "
+                    "--refresh there; choose another --out, or delete it"
+                )
+            _update(copy, target, arriving)
+    with replacing(target.collected) as path:
+        path.write_text(json.dumps(arriving))
+
+
+def _update(copy: Folder, target: Folder, arriving: dict[str, str]) -> None:
+    earlier = json.loads(target.collected.read_text()) if target.collected.exists() else {}
+    here = {name: file_digest(path) for name in arriving if (path := target.root / name).is_file()}
+    store = target.mlflow_db
+    is_edited = here.get(store.name) not in (None, earlier.get(store.name))  # it may hold the user's tags and notes
+    if is_edited and arriving[store.name] == earlier.get(store.name):
+        here[store.name] = arriving[store.name]
+    changed = [name for name in arriving if arriving[name] != here.get(name)]
+    if store.name in changed:
+        if is_edited:
+            store.rename(store.with_stem(f"mlflow-edited-{here[store.name][:8]}"))
+        for journal in target.root.glob(f"{store.name}-*"):  # it would corrupt the new database
+            journal.unlink()
+    if not copy.planned.exists():
+        shutil.rmtree(target.planned, ignore_errors=True)
+    for name in earlier.keys() - arriving.keys():
+        (target.root / name).unlink(missing_ok=True)
+    for name in changed:
+        (target.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (copy.root / name).replace(target.root / name)
 
 
 def _finished_cells(folder: Folder) -> set[str]:

@@ -64,6 +64,8 @@ def resolve_uri(given: str | None) -> str | None:
 
 
 def without_passwords(text: str) -> str:
+    """A database's URI may also have its password in the query."""
+    text = re.sub(r"(?i)([?&;][^=&;\s]*(?:password|pwd|token|secret)[^=&;\s]*=)[^&;\s]*", r"\1***", text)
     return re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1:***@", text)
 
 
