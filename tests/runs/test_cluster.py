@@ -1,7 +1,9 @@
+import gc
 import shutil
 
 import pytest
 import ray
+from ray.tune.experiment import Trial
 
 import voxtune
 from support import commands
@@ -10,7 +12,7 @@ from support.studies import PLUGINS, SMALL_SPECTROGRAM, small_study, write_study
 from voxtune.data.cache import Cache
 from voxtune.features.extraction import Extraction
 from voxtune.pipeline.features import feature_tables
-from voxtune.search import cluster
+from voxtune.search import cluster, tuner
 from voxtune.search.capacity import Capacity
 from voxtune.search.extracting import RayWorkers
 from voxtune.sources import Shipment
@@ -49,6 +51,22 @@ def test_the_api_uses_the_callers_ray_and_marks_a_segment_split_everywhere(addre
         assert all("speakers overlap" in run.data.tags["mlflow.note.content"] for run in runs)
     assert "speakers overlap" in results.files.report.read_text()
     assert "speakers overlap" in commands.voxtune("report", tmp_path).stdout
+
+
+def test_the_driver_lets_go_of_finished_trials(address, manifest, tmp_path, monkeypatch):
+    alive, forget = [], tuner._forget_finished
+
+    def counting(controller):
+        forget(controller)
+        gc.collect()
+        alive.append(sum(type(own) is Trial for own in gc.get_objects()))
+
+    monkeypatch.setattr(tuner, "_FORGET_AT", 20)
+    monkeypatch.setattr(tuner, "_forget_finished", counting)
+    results = voxtune.run(small_study(manifest, ["demographics"], trials=20), tmp_path, progress=False)
+    assert len(results.trials) == 120
+    assert len(alive) >= 6
+    assert alive[-1] < alive[0] + 10
 
 
 def test_a_request_that_no_node_can_meet_is_an_error_not_a_wait(address, manifest, tmp_path, probes):

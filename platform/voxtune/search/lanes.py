@@ -45,7 +45,7 @@ class Lanes:
 
     def take(self) -> tuple[Lane, Ticket] | None:
         """A job that has a slot, or None if all must wait."""
-        self.allot()
+        self._allot()
         for lane in self.all:
             if lane.running < lane.slots and (ticket := lane.next_ticket()):
                 lane.running += 1
@@ -73,7 +73,7 @@ class Lanes:
             lane.running -= 1
             lane.displaced.append(ticket)
 
-    def allot(self) -> None:
+    def _allot(self) -> None:
         still_open = [lane for lane in self.all if not lane.schedule.is_done]
         if still_open != self._open or time.monotonic() - self._allotted > _SECONDS_BETWEEN_ALLOTMENTS:
             wishes = {lane.shape: lane.schedule.most_at_once for lane in still_open}

@@ -10,6 +10,7 @@ from typing import Any
 
 from ray import tune
 from ray.tune.experiment import Trial
+from ray.tune.progress_reporter import TrialProgressCallback
 from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
@@ -20,10 +21,9 @@ from voxtune.search.tickets import Ticket
 from voxtune.search.worker import Envelope, JobTrainable, request_of
 from voxtune.sources import Shipment
 
-# Tune keeps every trial in memory and on disk until its Tuner ends.
-_JOBS_PER_TUNER = 10_000
+_FORGET_AT = 200  # finished trials
 _SETTINGS = {
-    "TUNE_MAX_PENDING_TRIALS_PG": str(_JOBS_PER_TUNER),  # the lanes set the limit
+    "TUNE_MAX_PENDING_TRIALS_PG": str(10**9),  # the lanes set the limit
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",  # the ledger is always current, so Ctrl-C can stop at once
     "TUNE_GLOBAL_CHECKPOINT_S": str(10**9),
@@ -34,30 +34,29 @@ _SETTINGS = {
 
 def run_lanes(lanes: Lanes, code: Shipment, check: Callable[[], None]) -> None:
     """Run every job, each taking the users' `code` along. `check` is called often, and may raise to stop them."""
-    while not lanes.is_done:
-        searcher = _LaneSearcher(lanes, code, check)
-        scheduler = _ActorKeeper(lanes, searcher)
-        with environment(_SETTINGS), tempfile.TemporaryDirectory(prefix="voxtune-") as storage:
-            try:
-                tune.Tuner(
-                    JobTrainable,
-                    tune_config=tune.TuneConfig(
-                        search_alg=searcher,
-                        scheduler=scheduler,
-                        num_samples=_JOBS_PER_TUNER,
-                        reuse_actors=True,
-                        trial_dirname_creator=lambda trial: trial.trial_id,
-                    ),
-                    run_config=tune.RunConfig(
-                        name=Path(storage).name,
-                        storage_path=storage,
-                        verbose=0,
-                        checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
-                    ),
-                ).fit()
-            finally:
-                scheduler.clear_staging()
-        searcher.settle()
+    searcher = _LaneSearcher(lanes, code, check)
+    scheduler = _ActorKeeper(lanes, searcher)
+    with environment(_SETTINGS), tempfile.TemporaryDirectory(prefix="voxtune-") as storage:
+        try:
+            tune.Tuner(
+                JobTrainable,
+                tune_config=tune.TuneConfig(
+                    search_alg=searcher,
+                    scheduler=scheduler,
+                    num_samples=-1,
+                    reuse_actors=True,
+                    trial_dirname_creator=lambda trial: trial.trial_id,
+                ),
+                run_config=tune.RunConfig(
+                    name=Path(storage).name,
+                    storage_path=storage,
+                    verbose=0,
+                    callbacks=[_Silent()],
+                    checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
+                ),
+            ).fit()
+        finally:
+            scheduler.clear_staging()
 
 
 class _LaneSearcher(Searcher):
@@ -111,6 +110,25 @@ def _refuse(reason: str) -> None:
     raise VoxtuneError(f"{reason}, and run the same command to resume")
 
 
+class _Silent(TrialProgressCallback):
+    """Takes the place of Tune's own, which holds on to every trial even when it prints nothing."""
+
+    def on_trial_result(self, *_: Any, **__: Any) -> None:
+        pass
+
+    on_trial_error = on_trial_complete = on_trial_result
+
+
+def _forget_finished(tune_controller: Any) -> None:
+    """Tune would keep 15 kB and a folder for every trial, and write them all out at its end. The ledger has them."""
+    finished = set(tune_controller._stopped_trials)
+    tune_controller._stopped_trials.clear()
+    tune_controller._trials_to_cache.difference_update(finished)
+    tune_controller._trials[:] = [trial for trial in tune_controller._trials if trial not in finished]
+    for trial in finished:
+        shutil.rmtree(trial.local_path, ignore_errors=True)
+
+
 class _ActorKeeper(FIFOScheduler):
     """Keeps each lane's actors busy and alive, since a new one takes seconds to start.
 
@@ -139,8 +157,8 @@ class _ActorKeeper(FIFOScheduler):
         self._searcher.on_worker_lost(trial.trial_id, error, had_begun=trial not in self._waiting)
 
     def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
-        self._searcher.settle()  # Tune asks the searcher nothing once it has its last trial
-        self._lanes.allot()
+        if len(tune_controller._stopped_trials) >= _FORGET_AT:
+            _forget_finished(tune_controller)
         self._make_room(tune_controller)
         self._waiting = [trial for trial in self._waiting if trial.status == Trial.PENDING]
         return self._waiting[-1] if self._waiting else None
