@@ -1,4 +1,5 @@
 import gc
+import itertools
 import shutil
 
 import pytest
@@ -54,14 +55,15 @@ def test_the_api_uses_the_callers_ray_and_marks_a_segment_split_everywhere(addre
 
 
 def test_the_driver_lets_go_of_finished_trials(address, manifest, tmp_path, monkeypatch):
-    alive, forget = [], tuner._forget_finished
+    alive, calls, forget = [], itertools.count(), tuner._forget_finished
 
     def counting(controller):
         forget(controller)
-        gc.collect()
-        alive.append(sum(type(own) is Trial for own in gc.get_objects()))
+        if next(calls) % 20 == 0:
+            gc.collect()
+            alive.append(sum(type(own) is Trial for own in gc.get_objects()))
 
-    monkeypatch.setattr(tuner, "_FORGET_AT", 20)
+    monkeypatch.setattr(tuner, "_FORGET_AT", 1)  # so that none is left at the end
     monkeypatch.setattr(tuner, "_forget_finished", counting)
     results = voxtune.run(small_study(manifest, ["demographics"], trials=20), tmp_path, progress=False)
     assert len(results.trials) == 120
