@@ -9,7 +9,7 @@ import yaml
 from mlflow.entities import ViewType
 
 from support.commands import VOXTUNE, embedded_client, environment, free_port, runs_by_kind, voxtune, wait_until
-from support.studies import assert_same_numbers, write_study
+from support.studies import assert_same_numbers, small_study, write_study
 from voxtune import Results, report
 from voxtune.folder.ledger import Ledger
 
@@ -99,6 +99,20 @@ def test_sigterm_stops_a_run_like_ctrl_c(finished, tmp_path):
     with running(finished.study, tmp_path, until_trials=1) as run:
         run.terminate()
         run.communicate()
+    assert run.returncode == 130
+
+
+def test_sigterm_while_ray_is_starting_stops_it_the_same_way(manifest, tmp_path):
+    study = write_study(tmp_path / "study.yaml", small_study(manifest))
+    command = [*VOXTUNE, "run", str(study), "--out", str(tmp_path / "out")]
+    with psutil.Popen(command, env=environment(), stderr=subprocess.DEVNULL) as run:
+
+        def has_begun():
+            with suppress(psutil.NoSuchProcess):
+                return run.poll() is not None or "gcs_server" in [own.name() for own in run.children()]
+
+        wait_until(has_begun)
+        run.terminate()
     assert run.returncode == 130
 
 

@@ -97,13 +97,14 @@ def _knock(address: str) -> None:
 def _signals_held() -> Iterator[None]:
     """Deliver Ctrl-C and SIGTERM afterwards, to the caller's own handlers.
 
-    Ray crashes at exit if its start is interrupted, and it replaces the handler of SIGTERM.
+    Ray crashes at exit if its start is interrupted, and early in it would give SIGTERM a handler that exits.
     """
     numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
     caught: list[int] = []
     handlers = {number: signal.signal(number, lambda number, _: caught.append(number)) for number in numbers}
     try:
-        yield
+        with mock.patch("ray._private.utils.set_sigterm_handler"):
+            yield
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
