@@ -173,7 +173,8 @@ def test_a_server_that_is_down_stops_the_run_before_any_training(manifest, tmp_p
     done = voxtune("run", study, "--out", tmp_path / "out", "--tracking-uri", url, status=1)
     assert "cannot be used" in done.stderr
     assert "Training" not in done.stderr
-    assert "hunter2" not in done.stderr + (tmp_path / "out" / "state" / "tracking.log").read_text()
+    assert "hunter2" not in done.stderr
+    assert not (tmp_path / "out").exists(), "so no log holds it either"
 
 
 def test_a_server_gets_real_spectrograms_only_if_the_study_says_so(manifest, server, tmp_path):
