@@ -44,6 +44,11 @@ class _Memory(MetaPathFinder, SourceLoader):  # type: ignore[misc]
 _memory = _Memory()
 
 
+def own_folders() -> list[Path]:
+    """Where this process has voxtune's packages."""
+    return [Path(str(importlib.import_module(package).__file__)).parent for package in OWN_PACKAGES]
+
+
 def provide(files: Files) -> None:
     """Make these modules importable in this process."""
     if changed := [file for file in files if file in _memory.imported and files[file] != _memory.files[file]]:

@@ -10,6 +10,7 @@ from voxtune.nights.naming import commit_of, fresh_name
 from voxtune.nights.night import INTERRUPTED, Night, Problem
 from voxtune.nights.root import Root
 from voxtune.nights.suite import Location, check_name, load_suite
+from voxtune.pipeline.comparing import check_tolerance
 from voxtune.pipeline.steps import Options, environment_errors
 from voxtune.progress import Progress
 from voxtune.tracking.fetching import mlflow_settings
@@ -36,8 +37,7 @@ def nightly(
     Once the night has begun, a failure does not raise: it is in the night's `problems` and `status`.
     """
     place, uri = _root(name, root), resolve_uri(tracking_uri)
-    if not 0 <= tolerance < 1:
-        raise InputError(f"the tolerance is {tolerance}; give a UAR from 0 to below 1, such as 0.02")
+    check_tolerance(tolerance)
     for option, count in (("keep_trials", keep_trials), ("keep_folders", keep_folders), ("workers", workers)):
         if count is not None and count < 1:
             raise InputError(f"{option} is {count}; give 1 or more")

@@ -15,9 +15,13 @@ from voxtune.results.side import Side
 _RUN = re.compile(r"(?:runs:/)?([0-9a-f]{32})/?")
 
 
-def compare_runs(baseline: str, new: str, tolerance: float, tracking_uri: str | None) -> pd.DataFrame:
+def check_tolerance(tolerance: float) -> None:
     if not 0 <= tolerance < 1:
         raise InputError(f"the tolerance is {tolerance}; give a UAR from 0 to below 1, such as 0.02")
+
+
+def compare_runs(baseline: str, new: str, tolerance: float, tracking_uri: str | None) -> pd.DataFrame:
+    check_tolerance(tolerance)
     opened = [_opened(name, tracking_uri) for name in (baseline, new)]
     by_name = any(isinstance(own, Results) and not own.files.table("recordings").exists() for own in opened)
     if by_name and not all(isinstance(own, Results) for own in opened):

@@ -1,6 +1,5 @@
 """Starting or joining Ray, quietly."""
 
-import importlib
 import logging
 import os
 import re
@@ -22,7 +21,7 @@ from ray._private.utils import get_num_cpus
 
 from voxtune.errors import InputError, VoxtuneError
 from voxtune.search.worker import REAL_HOME
-from voxtune.sources import OWN_PACKAGES
+from voxtune.sources import own_folders
 
 _ALWAYS = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -66,7 +65,7 @@ def _join(stack: ExitStack, address: str) -> None:
     _knock(address)
     stack.callback(ray.shutdown)
     # Workers run this very voxtune. Ray refuses a second list of modules in a job that has one.
-    folders = [str(Path(str(importlib.import_module(name).__file__)).parent) for name in OWN_PACKAGES]
+    folders = list(map(str, own_folders()))
     code = None if "py_modules" in os.environ.get("RAY_JOB_CONFIG_JSON_ENV_VAR", "") else {"py_modules": folders}
     try:
         with _signals_held():

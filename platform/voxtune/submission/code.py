@@ -7,7 +7,7 @@ from pathlib import Path
 
 from voxtune import __version__
 from voxtune.method.discovery import INPUTS, METHODS
-from voxtune.sources import OWN_PACKAGES, Files
+from voxtune.sources import Files, own_folders
 from voxtune.study.code import foreign_files
 from voxtune.study.overrides import configure_methods
 from voxtune.study.schema import Study
@@ -17,8 +17,7 @@ def own_code() -> Files:
     """This very voxtune, so that the head runs what was tried here."""
     entry_points = importlib.metadata.distribution("voxtune").read_text("entry_points.txt") or ""
     files = _distribution("lib", "voxtune", __version__, entry_points)
-    for package in OWN_PACKAGES:
-        root = Path(str(importlib.import_module(package).__file__)).parent
+    for root in own_folders():
         paths = [path for pattern in ("*.py", "*.jinja") for path in root.rglob(pattern)]
         files |= {f"lib/{path.relative_to(root.parent).as_posix()}": path.read_bytes() for path in paths}
     return files

@@ -13,7 +13,7 @@ from mlflow.types.schema import AnyType
 from voxtune import __version__
 from voxtune.folder.layout import Folder
 from voxtune.folder.models import DATA, ModelCard
-from voxtune.sources import OWN_PACKAGES
+from voxtune.sources import own_folders
 from voxtune.tracking import models
 from voxtune.tracking.orders import Orders
 
@@ -64,8 +64,7 @@ def _write_wheel(path: Path) -> None:
         f"{info}/WHEEL": "Wheel-Version: 1.0\nGenerator: voxtune\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         f"{info}/entry_points.txt": importlib.metadata.distribution("voxtune").read_text("entry_points.txt") or "",
     }
-    for package in OWN_PACKAGES:
-        root = Path(str(importlib.import_module(package).__file__)).parent
+    for root in own_folders():
         files |= {file.relative_to(root.parent).as_posix(): file.read_text("utf-8") for file in root.rglob("*.py")}
     files[f"{info}/RECORD"] = "".join(f"{name},,\n" for name in [*files, f"{info}/RECORD"])
     path.parent.mkdir(exist_ok=True)

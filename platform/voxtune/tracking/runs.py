@@ -4,12 +4,12 @@ A run carries a key, and counts as written when it has ended. So MLflow itself i
 what has been sent, and a crash between two calls cannot make a duplicate.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, RunTag
+from mlflow import MlflowClient, entities
+from mlflow.entities import Metric, Param, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 
 from voxtune.tracking.direct import DirectStore, EndedRun, Point
@@ -33,16 +33,23 @@ class Run:
         return self.status in ("FINISHED", "FAILED")
 
 
+def all_runs(
+    client: MlflowClient, experiment_id: str, where: str, view: int = ViewType.ACTIVE_ONLY
+) -> Iterator[entities.Run]:
+    """MLflow gives them a page at a time."""
+    token = None
+    while True:
+        yield from (page := client.search_runs([experiment_id], where, view, page_token=token))
+        if not (token := page.token):
+            return
+
+
 class Runs:
     def __init__(self, client: MlflowClient, experiment_id: str, folder_id: str, direct: DirectStore | None) -> None:
         self.client, self.experiment_id, self.folder_id, self._direct = client, experiment_id, folder_id, direct
         self._known: dict[str, Run] = {}
-        found, token = [], None
-        while True:
-            page = client.search_runs([experiment_id], f"tags.`{FOLDER}` = '{folder_id}'", page_token=token)
-            found += [Run(run.info.run_id, run.info.status, run.info.start_time, run.data.tags) for run in page]
-            if not (token := page.token):
-                break
+        stored = all_runs(client, experiment_id, f"tags.`{FOLDER}` = '{folder_id}'")
+        found = [Run(run.info.run_id, run.info.status, run.info.start_time, run.data.tags) for run in stored]
         for run in sorted(found, key=lambda run: not run.is_written):
             if self._known.setdefault(run.tags[_KEY], run) is not run:
                 client.delete_run(run.id)  # a retried request made it twice

@@ -9,6 +9,7 @@ from mlflow.entities import Run, ViewType
 from voxtune.errors import InputError, VoxtuneError
 from voxtune.folder.layout import Folder
 from voxtune.tracking.orders import reason_of
+from voxtune.tracking.runs import all_runs
 from voxtune.tracking.store import embedded_uri, open_experiment, prepare_embedded
 
 KIND = "voxtune.kind"
@@ -44,12 +45,7 @@ class SuiteStore:
 
     def runs(self, experiment_id: str, where: str, with_deleted: bool = False) -> list[Run]:
         """`where` must hold no user's text, which MLflow's filters cannot quote."""
-        found, token, view = list[Run](), None, ViewType.ALL if with_deleted else ViewType.ACTIVE_ONLY
-        while True:
-            page = self.client.search_runs([experiment_id], where, view, page_token=token)
-            found += page
-            if not (token := page.token):
-                return found
+        return list(all_runs(self.client, experiment_id, where, ViewType.ALL if with_deleted else ViewType.ACTIVE_ONLY))
 
     def of_kind(self, kind: str, with_deleted: bool = False) -> list[Run]:
         """Runs of the suite's own experiment, oldest first."""
