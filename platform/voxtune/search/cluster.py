@@ -20,6 +20,7 @@ from ray._private import ray_constants
 from ray._private.utils import get_num_cpus
 
 from voxtune.errors import InputError, VoxtuneError
+from voxtune.search import lean
 from voxtune.search.worker import REAL_HOME
 from voxtune.sources import own_folders
 
@@ -128,7 +129,7 @@ def _start_private(stack: ExitStack, cpus: int | None) -> None:
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN", _TOKEN),
     }
-    with environment(private), _signals_held():
+    with environment(private), lean.head(), _signals_held():
         ray.init(
             "local",
             num_cpus=cpus,

@@ -15,10 +15,12 @@ from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
 from voxtune.errors import VoxtuneError
+from voxtune.search import lean
 from voxtune.search.cluster import environment
 from voxtune.search.lanes import Lane, Lanes
 from voxtune.search.tickets import Ticket
-from voxtune.search.worker import Envelope, JobTrainable, request_of
+from voxtune.search.trainable import JobTrainable, request_of
+from voxtune.search.worker import Envelope
 from voxtune.sources import Shipment
 
 _FORGET_AT = 200  # finished trials
@@ -36,7 +38,7 @@ def run_lanes(lanes: Lanes, code: Shipment, check: Callable[[], None]) -> None:
     """Run every job, each taking the users' `code` along. `check` is called often, and may raise to stop them."""
     searcher = _LaneSearcher(lanes, code, check)
     scheduler = _ActorKeeper(lanes, searcher)
-    with environment(_SETTINGS), tempfile.TemporaryDirectory(prefix="voxtune-") as storage:
+    with environment(_SETTINGS), lean.tuner(), tempfile.TemporaryDirectory(prefix="voxtune-") as storage:
         try:
             tune.Tuner(
                 JobTrainable,

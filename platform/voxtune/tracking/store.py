@@ -1,15 +1,22 @@
 """Opening the study's experiment, on a server or in the folder's embedded store."""
 
 import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import mlflow
+import numpy as np
 from mlflow import MlflowClient
 from mlflow.entities import Experiment
 from mlflow.exceptions import MlflowException
 
+from voxtune.data.cache import Cache
 from voxtune.errors import VoxtuneError
 from voxtune.files import replacing
 from voxtune.folder.layout import Folder
+from voxtune.hashing import digest
 from voxtune.tracking.direct import DirectStore
 from voxtune.tracking.embedded import follow_folder
 from voxtune.tracking.orders import EMBEDDED_URI, Orders
@@ -22,8 +29,8 @@ _KIND = {"mlflow.experimentKind": "custom_model_development"}
 def open_runs(folder: Folder, orders: Orders) -> Runs:
     artifacts = None
     if orders.uri is None:
-        os.chdir(folder.root)
         artifacts = prepare_embedded(folder)
+        os.chdir(folder.root)
     client = MlflowClient(orders.uri or EMBEDDED_URI)
     experiment = open_experiment(client, orders.experiment, artifacts)
     direct = DirectStore(folder.mlflow_db, experiment) if orders.uri is None else None
@@ -33,11 +40,24 @@ def open_runs(folder: Folder, orders: Orders) -> Runs:
 def prepare_embedded(folder: Folder) -> str:
     """Create the folder's store if it is new. Gives the place of its artifacts."""
     if not folder.mlflow_db.exists():
-        # The schema takes seconds to migrate, and MLflow cannot open a half-made one.
-        with replacing(folder.mlflow_db) as path:
-            MlflowClient(embedded_uri(path)).search_experiments()
+        with replacing(folder.mlflow_db) as path:  # MLflow cannot open a half-made one
+            path.write_bytes(_empty_store(Cache.of_user()))
     follow_folder(folder)
     return folder.mlflow_artifacts.resolve().as_uri()
+
+
+def _empty_store(cache: Cache) -> bytes:
+    """MLflow takes seconds to migrate a new database to its schema, so the result is kept."""
+    if entry := cache.get(key := digest("empty MLflow store", mlflow.__version__)):
+        return entry["database"].tobytes()
+    with TemporaryDirectory(prefix="voxtune-") as scratch:
+        MlflowClient(embedded_uri(path := Path(scratch, "mlflow.db"))).search_experiments()
+        with closing(sqlite3.connect(path)) as db:
+            # The default experiment holds this process's folder, and MLflow makes it again.
+            db.executescript("DELETE FROM experiments; VACUUM")
+            database = db.serialize()
+    cache.put(key, {"database": np.frombuffer(database, np.uint8)})
+    return database
 
 
 def embedded_uri(database: Path) -> str:
