@@ -1,5 +1,5 @@
 # The methods for few labels, beside their baselines, on two tasks of the Saarbrücken Voice Database.
-# Put the recordings and their manifest (docs/data.md) in studies/data/svd/, or change `manifest`.
+# Put the recordings and their manifest (docs/data.md) in studies/data/svd/, or give --manifest.
 # The input `egemaps` is an extra: uv sync --extra egemaps
 name: svd
 datasets:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         check,
         collect,
         compare,
+        copy_template,
         demo,
         import_corpus,
         load,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
         report,
         run,
         submit,
+        templates,
         upload,
     )
 
@@ -37,6 +39,7 @@ __all__ = [
     "check",
     "collect",
     "compare",
+    "copy_template",
     "demo",
     "import_corpus",
     "load",
@@ -50,6 +53,7 @@ __all__ = [
     "report",
     "run",
     "submit",
+    "templates",
     "upload",
 ]
 

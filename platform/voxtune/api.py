@@ -1,4 +1,4 @@
-"""The commands as Python functions. A study is a YAML file, a manifest, a table, or a mapping like the file's."""
+"""The commands as Python functions. A study is a YAML file, a bundled name, a manifest, a table or a mapping."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -17,6 +17,7 @@ from voxtune.method.discovery import installed_methods
 from voxtune.nights.api import nightly as nightly
 from voxtune.nights.api import pin_night as pin_night
 from voxtune.pipeline import predicting
+from voxtune.pipeline import templates as bundled
 from voxtune.pipeline.steps import Options, check_study, dry_run, environment_errors, run_study, upload_run
 from voxtune.progress import Progress
 from voxtune.results.saved import Results as Results
@@ -189,3 +190,14 @@ def methods() -> pd.DataFrame:
         }
         for name, method in installed_methods().items()
     )
+
+
+def templates() -> pd.DataFrame:
+    """A row for each bundled study, which `run` takes by its `name`, and for each set of deployment files."""
+    return pd.DataFrame({"name": name, "description": own.description} for name, own in bundled.all_templates().items())
+
+
+def copy_template(name: str, out: Location = ".") -> list[Path]:
+    """Write a template, or a group such as `thesis`, below `out` at its paths in the repository. Gives those files."""
+    with environment_errors(Folder(folder := Path(out).expanduser())):
+        return bundled.copy_template(name, folder)

@@ -1,5 +1,5 @@
 # Li et al. 2020, figure 4: accuracy against the number of selected features, with an SVM on original ones.
-# Import the data into studies/data first; see docs/ddslem.md.
+# Import the data into studies/data first; see docs/published.md.
 name: ddslem-figure-4
 datasets:
   lsvt: {table: ../data/lsvt/table.csv, positive: unacceptable}

@@ -1,5 +1,5 @@
 # The methods that a practitioner would try, and ddslem, each with a nested search.
-# Import the data into studies/data first; see docs/ddslem.md.
+# Import the data into studies/data first; see docs/published.md.
 name: ddslem-searched
 datasets:
   lsvt: {table: ../data/lsvt/table.csv, positive: unacceptable}

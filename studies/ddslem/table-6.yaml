@@ -1,5 +1,5 @@
 # Li et al. 2020, table 6: the whole method against its four control groups.
-# Import the data into studies/data first; see docs/ddslem.md.
+# Import the data into studies/data first; see docs/published.md.
 name: ddslem-table-6
 datasets:
   lsvt: {table: ../data/lsvt/table.csv, positive: unacceptable}

@@ -1,5 +1,5 @@
 # Li et al. 2020, table 7. An SVM on 8 features from the lasso stands in for the one on LOGO's features.
-# Import the data into studies/data first; see docs/ddslem.md.
+# Import the data into studies/data first; see docs/published.md.
 name: ddslem-table-7
 datasets:
   lsvt: {table: ../data/lsvt/table.csv, positive: unacceptable}

@@ -1,5 +1,5 @@
 # Li et al. 2020, table 8. The pool adds data only below `all`, so transfer learning shows at the budget of 10.
-# Import the data into studies/data first; see docs/ddslem.md.
+# Import the data into studies/data first; see docs/published.md.
 name: ddslem-table-8
 datasets:
   sakar: {table: ../data/sakar/table.csv, positive: parkinson}

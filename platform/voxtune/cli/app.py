@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -50,7 +52,9 @@ def demo(
 
 @app.command()
 def run(
-    study: Annotated[str, typer.Argument(help="A study (.yaml), or a manifest or table for the default study.")],
+    study: Annotated[
+        str, typer.Argument(help="A study (.yaml), a bundled study's name, or a manifest or table for the default one.")
+    ],
     out: Annotated[
         str | None, typer.Option(help="The output folder, or s3://BUCKET/PREFIX. Default: runs/NAME.")
     ] = None,
@@ -100,7 +104,7 @@ def upload(
 
 @app.command()
 def check(
-    study: Annotated[str, typer.Argument(help="A study (.yaml), a manifest or a table.")],
+    study: Annotated[str, typer.Argument(help="A study (.yaml), a bundled study's name, a manifest or a table.")],
     manifest: Annotated[str | None, typer.Option(help="Check this corpus, in place of the study's own.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
     skip_bad: SkipBad = False,
@@ -203,7 +207,23 @@ def methods() -> None:
     show_methods(voxtune.methods())
 
 
+@app.command()
+def templates(
+    name: Annotated[str | None, typer.Argument(help="The one to copy, or a group such as thesis.")] = None,
+    out: Annotated[Path, typer.Option(help="The folder for the copy.")] = Path(),
+) -> None:
+    """List the bundled studies and the files for clusters and servers, or copy one to edit."""
+    if name is not None:
+        print(*voxtune.copy_template(name, out), sep="\n")
+        return
+    for row in voxtune.templates().to_dict("records"):
+        print(f"{row['name']:<30} {row['description']}")
+
+
 def main() -> None:
+    # The libraries' half a million objects are no garbage. Looking through them costs a third of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="voxtune")

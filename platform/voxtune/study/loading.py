@@ -1,4 +1,4 @@
-"""From a study file, a manifest, a table or a mapping to a checked Study."""
+"""From a study's file or bundled name, a manifest, a table or a mapping to a checked Study."""
 
 import os
 import re
@@ -9,21 +9,23 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from voxtune.data.places import absolute, typed
+from voxtune.data.places import Place, absolute, typed
 from voxtune.data.sheets import OTHER_WORKBOOKS, SUFFIXES, has_column
 from voxtune.errors import InputError, some, suggest
 from voxtune.method.discovery import split_file
 from voxtune.protocol.settings import AUTO
+from voxtune.study.bundled import STUDIES, bundled_studies
 from voxtune.study.schema import SECTIONS, MethodEntry, Study
 from voxtune.study.yaml_text import check_size, read_yaml
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
+_YAML = (".yaml", ".yml")
 
 
 def load_study(
     source: Source, manifest: str | os.PathLike[str] | None = None, methods: Sequence[str] = (), skip_bad: bool = False
 ) -> Study:
-    """Check a study, and make its paths absolute. `manifest` replaces that of its only dataset.
+    """Check a study, and make its paths absolute. `manifest` replaces the one that its datasets read.
 
     `methods` are run in place of the study's. Each is the name of one of those, or any other method.
     """
@@ -37,12 +39,18 @@ def load_study(
         study = _validate(study.model_dump(exclude_unset=True) | {"methods": chosen}, Path(), "--method")
     if manifest is None:
         return study
-    if len(study.datasets) > 1:
+    if len({dataset.manifest or dataset.table for dataset in study.datasets.values()}) > 1:
         raise InputError(f"the study has {len(study.datasets)} datasets, so set each one's `manifest` in it")
-    ((name, dataset),) = study.datasets.items()
-    if dataset.table is not None:
+    if any(dataset.table is not None for dataset in study.datasets.values()):
         raise InputError("the study is of a table, which a manifest cannot replace; set `table` in it")
-    return study.model_copy(update={"datasets": {name: dataset.at(absolute(typed(manifest)))}})
+    place = absolute(typed(manifest))
+    return study.model_copy(update={"datasets": {name: own.at(place) for name, own in study.datasets.items()}})
+
+
+def study_file(source: str | os.PathLike[str]) -> Place | None:
+    """The YAML file that it stands for. None for a manifest or a table."""
+    path = typed(source)
+    return path if path.suffix.lower() in _YAML else bundled_studies().get(os.fspath(source))
 
 
 def _read(source: Source) -> Study:
@@ -50,16 +58,28 @@ def _read(source: Source) -> Study:
         check_size(source, "the study")
         return _validate({"name": "study", **source}, Path(), "the study")
     path = typed(source)
-    if path.suffix.lower() in (".yaml", ".yml"):
+    if path.suffix.lower() in _YAML:
         if not isinstance(path, Path):
             raise InputError(f"{path}: a study file must be on this machine; its manifests and tables may be on S3")
         return _validate({"name": name_from(path.stem), **read_yaml(path)}, path.parent, str(path))
     if path.suffix.lower() not in SUFFIXES + OTHER_WORKBOOKS:
+        if (name := os.fspath(source)) in (bundled := bundled_studies()):
+            return _read_bundled(name, bundled[name])
         advice = "; to list a folder's recordings, use `voxtune import folder`" * (not path.suffix)
+        advice += "; `voxtune templates` names the bundled studies" * (isinstance(path, Path) and not path.exists())
         raise InputError(f"{path} is neither a study (.yaml) nor a manifest or table ({', '.join(SUFFIXES)}){advice}")
     name = name_from(absolute(path).parent.name if path.stem.lower() in ("manifest", "table") else path.stem)
     dataset = {"manifest" if has_column(path, "path") else "table": str(path)}
     return _validate({"name": name, "datasets": {name: dataset}, "protocol": {"budgets": AUTO}}, Path(), str(path))
+
+
+def _read_bundled(name: str, file: Path) -> Study:
+    """As if it had been copied to the working folder, so that its data is in `studies/data` there."""
+    given = read_yaml(file)
+    for dataset in given["datasets"].values():
+        for key in dataset.keys() & {"manifest", "table"}:
+            dataset[key] = os.path.normpath((STUDIES / name).parent / dataset[key])
+    return _validate({"name": name_from(name), **given}, Path(), name)
 
 
 def name_from(stem: str) -> str:

@@ -1,5 +1,5 @@
 # Trinh and O'Brien 2020, tables I (`accuracy`) and II (`auc`): the GAN without real unlabelled data.
-# Segments are split at random, as published, so speakers overlap. Give your corpus with --manifest; see docs/thesis.md.
+# Segments are split at random, as published, so speakers overlap. Give your corpus with --manifest; see docs/published.md.
 name: conference-by-segment
 datasets:
   corpus:

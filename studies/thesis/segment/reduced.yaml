@@ -1,5 +1,5 @@
 # Every model of Trinh 2021, FixMatch and Mean Teacher, small enough for 2 cores.
-# Segments are split at random, as published, so speakers overlap. Give your corpus with --manifest; see docs/thesis.md.
+# Segments are split at random, as published, so speakers overlap. Give your corpus with --manifest; see docs/published.md.
 name: reduced-by-segment
 datasets:
   corpus:

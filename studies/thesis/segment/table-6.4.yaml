@@ -1,5 +1,5 @@
 # Trinh 2021, table 6.4: the VAE with and without the pool.
-# Segments are split at random, as published, so speakers overlap. Give your corpus with --manifest; see docs/thesis.md.
+# Segments are split at random, as published, so speakers overlap. Give your corpus with --manifest; see docs/published.md.
 name: table-6.4-by-segment
 datasets:
   corpus:

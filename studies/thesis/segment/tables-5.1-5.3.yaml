@@ -1,5 +1,5 @@
 # Trinh 2021, tables 5.1 to 5.3, which differ in their corpus: the semi-supervised GAN and its baselines.
-# Segments are split at random, as published, so speakers overlap. Give your corpus with --manifest; see docs/thesis.md.
+# Segments are split at random, as published, so speakers overlap. Give your corpus with --manifest; see docs/published.md.
 name: tables-5.1-5.3-by-segment
 datasets:
   corpus:

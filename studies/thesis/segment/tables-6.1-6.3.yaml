@@ -1,5 +1,5 @@
 # Trinh 2021, tables 6.1 to 6.3, which differ in their corpus: the VAE, its baselines and the GAN.
-# Segments are split at random, as published, so speakers overlap. Give your corpus with --manifest; see docs/thesis.md.
+# Segments are split at random, as published, so speakers overlap. Give your corpus with --manifest; see docs/published.md.
 name: tables-6.1-6.3-by-segment
 datasets:
   corpus:

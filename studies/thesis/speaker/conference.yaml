@@ -1,5 +1,5 @@
 # Trinh and O'Brien 2020, tables I (`accuracy`) and II (`auc`): the GAN without real unlabelled data.
-# Test speakers are unseen. Give your corpus with --manifest; see docs/thesis.md.
+# Test speakers are unseen. Give your corpus with --manifest; see docs/published.md.
 name: conference-by-speaker
 datasets:
   corpus:

@@ -1,5 +1,5 @@
 # Every model of Trinh 2021, FixMatch and Mean Teacher, small enough for 2 cores.
-# Test speakers are unseen. Give your corpus with --manifest; see docs/thesis.md.
+# Test speakers are unseen. Give your corpus with --manifest; see docs/published.md.
 name: reduced-by-speaker
 datasets:
   corpus:

@@ -1,5 +1,5 @@
 # Trinh 2021, table 4.1: a CNN against a forest and an SVM, on /a/.
-# Test speakers are unseen. Give your corpus with --manifest; see docs/thesis.md.
+# Test speakers are unseen. Give your corpus with --manifest; see docs/published.md.
 name: table-4.1-by-speaker
 datasets:
   corpus:

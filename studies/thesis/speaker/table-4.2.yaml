@@ -1,5 +1,5 @@
 # Trinh 2021, table 4.2: the same as table 4.1, on all vowels.
-# Test speakers are unseen. Give your corpus with --manifest; see docs/thesis.md.
+# Test speakers are unseen. Give your corpus with --manifest; see docs/published.md.
 name: table-4.2-by-speaker
 datasets:
   corpus:

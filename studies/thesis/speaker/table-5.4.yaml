@@ -1,5 +1,5 @@
 # Trinh 2021, table 5.4: the GAN with and without the pool.
-# Test speakers are unseen. Give your corpus with --manifest; see docs/thesis.md.
+# Test speakers are unseen. Give your corpus with --manifest; see docs/published.md.
 name: table-5.4-by-speaker
 datasets:
   corpus:

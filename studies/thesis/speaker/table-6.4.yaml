@@ -1,5 +1,5 @@
 # Trinh 2021, table 6.4: the VAE with and without the pool.
-# Test speakers are unseen. Give your corpus with --manifest; see docs/thesis.md.
+# Test speakers are unseen. Give your corpus with --manifest; see docs/published.md.
 name: table-6.4-by-speaker
 datasets:
   corpus:

@@ -1,5 +1,5 @@
 # Trinh 2021, tables 5.1 to 5.3, which differ in their corpus: the semi-supervised GAN and its baselines.
-# Test speakers are unseen. Give your corpus with --manifest; see docs/thesis.md.
+# Test speakers are unseen. Give your corpus with --manifest; see docs/published.md.
 name: tables-5.1-5.3-by-speaker
 datasets:
   corpus:

@@ -1,5 +1,5 @@
 # Trinh 2021, tables 6.1 to 6.3, which differ in their corpus: the VAE, its baselines and the GAN.
-# Test speakers are unseen. Give your corpus with --manifest; see docs/thesis.md.
+# Test speakers are unseen. Give your corpus with --manifest; see docs/published.md.
 name: tables-6.1-6.3-by-speaker
 datasets:
   corpus:
