@@ -1,6 +1,5 @@
 """Per-recording statistics of the spectrum and of the voice's periodicity."""
 
-import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ from scipy import fft
 from voxtune.arrays import Array, Floats
 from voxtune.data.waveform import Waveform
 from voxtune.features.frames import hann, magnitudes
+from voxtune.features.mel import mel_filters
 from voxtune.features.representation import FromAudio
 from voxtune.features.voicing import LOWEST_PITCH_HZ, cepstral_peak_prominence_db, periodicity
 
@@ -53,7 +53,8 @@ class AcousticStatistics(FromAudio):
 
 def _spectrum(waveform: Waveform) -> list[Floats]:
     def bands_db(power: Floats, window: Floats) -> list[Floats]:
-        return [10 * np.log10(power @ _mel_filters(waveform.rate_hz, 2 * (power.shape[1] - 1)).T)]
+        filters = mel_filters(waveform.rate_hz, 2 * (power.shape[1] - 1), _BANDS, 50, 0.45 * waveform.rate_hz)
+        return [10 * np.log10(power @ filters.T)]
 
     level_db, log_mel = _of_active_frames(waveform, _SPECTRUM_SECONDS, bands_db)
     log_mel -= level_db.mean()
@@ -90,13 +91,6 @@ def _of_active_frames(
         if (active := level_db >= least_db).any():
             parts.append([level_db[active], *measure(power[active], window)])
     return list(map(np.concatenate, zip(*parts, strict=True)))
-
-
-@functools.cache
-def _mel_filters(rate_hz: int, n_fft: int) -> Floats:
-    from librosa.filters import mel  # slow to import, and absent from a bare GPU host
-
-    return mel(sr=rate_hz, n_fft=n_fft, n_mels=_BANDS, fmin=50, fmax=0.45 * rate_hz)
 
 
 def _steps(values: Floats) -> Floats:

@@ -1,7 +1,5 @@
 """The thesis's front end (Trinh 2021, section 4.2), a wide-band spectrogram, and its mel and cepstral forms."""
 
-import functools
-import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -11,6 +9,7 @@ from scipy import fft
 from voxtune.arrays import Array, Floats
 from voxtune.data.waveform import Waveform
 from voxtune.features.frames import hann, magnitudes
+from voxtune.features.mel import mel_filters, most_bands
 from voxtune.features.representation import Segmented
 
 LEVELS = 255
@@ -38,9 +37,10 @@ class Spectrogram(Segmented):
             raise ValueError("rate_hz must be 1000 to 192000, window 8 to 8192, and hop 4 to 8192")
         if self.scale not in _SCALES:
             raise ValueError(f"scale must be one of {', '.join(_SCALES)} (it is {self.scale!r})")
-        if self.scale != "linear" and not 2 <= self.bands <= self._most_bands:
+        most = most_bands(self.rate_hz, self.window)
+        if self.scale != "linear" and not 2 <= self.bands <= most:
             raise ValueError(
-                f"a window of {self.window} at {self.rate_hz} Hz fills at most {max(0, self._most_bands)} mel bands, "
+                f"a window of {self.window} at {self.rate_hz} Hz fills at most {max(0, most)} mel bands, "
                 f"and 2 are the fewest (it is {self.bands}); change `bands` or `window`"
             )
 
@@ -75,21 +75,8 @@ class Spectrogram(Segmented):
     def _in_bins(self, spectra: Floats) -> Floats:
         if self.scale == "linear":
             return spectra[:, : self.window // 2]
-        return np.asarray(np.sqrt(spectra**2 @ _mel_filters(self.rate_hz, self.window, self.bands).T))
-
-    @property
-    def _most_bands(self) -> int:
-        """The narrowest band, two steps wide, must hold a bin. Slaney's scale has 15 mel to 1 kHz, then 27 to 6.4."""
-        khz = self.rate_hz / 2000
-        top_mel = 15 * khz if khz < 1 else 15 + 27 * math.log(khz, 6.4)
-        return math.ceil(2 * top_mel * 1000 / 15 / (self.rate_hz / self.window)) - 2
-
-
-@functools.cache
-def _mel_filters(rate_hz: int, n_fft: int, bands: int) -> Floats:
-    from librosa.filters import mel  # slow to import, and absent from a bare GPU host
-
-    return mel(sr=rate_hz, n_fft=n_fft, n_mels=bands)
+        filters = mel_filters(self.rate_hz, self.window, self.bands, 0, self.rate_hz / 2)
+        return np.asarray(np.sqrt(spectra**2 @ filters.T))
 
 
 def _cepstra(levels: Floats) -> Floats:
