@@ -1,5 +1,6 @@
 """A process that tries the tracking URI and the login once, and prints why they fail. It writes nothing."""
 
+import gc
 import json
 import sys
 
@@ -11,6 +12,7 @@ from voxtune.tracking.store import check_active
 
 
 def main() -> None:
+    gc.freeze()  # or the exit would look through all of MLflow for garbage
     uri, name = json.load(sys.stdin)
     try:
         if uri.startswith(("postgresql", "mysql", "mssql")):  # MLflow would try for minutes
