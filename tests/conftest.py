@@ -1,6 +1,8 @@
 import os
+from functools import partial
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from support.studies import PLUGINS
@@ -12,6 +14,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", AWS_EC2_METADATA_DISABLED="true")
+# Tests run side by side, so an idle thread of torch or NumPy must sleep and not spin.
+os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_THREAD_TIMEOUT="4")
 for name in ("MLFLOW_TRACKING_URI", "RAY_ADDRESS", "FORCE_COLOR"):
     os.environ.pop(name, None)
 
@@ -24,9 +28,31 @@ def _own_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def manifest(tmp_path_factory):
+def all_files(tmp_path_factory, worker_id):
+    """The folder that holds the temporary files of all test processes."""
+    return tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
+
+
+@pytest.fixture(scope="session")
+def made_once(all_files):
+    """Call it for the folder of that name, which the first test process to ask has filled with `make`."""
+
+    def folder_of(name, make):
+        folder, done = all_files / name, all_files / f"{name}.done"
+        with FileLock(all_files / f"{name}.lock"):
+            if not done.exists():
+                folder.mkdir(exist_ok=True)
+                make(folder)
+                done.touch()
+        return folder
+
+    return folder_of
+
+
+@pytest.fixture(scope="session")
+def manifest(made_once):
     """24 synthetic speakers with two recordings each. Tests must not change it."""
-    return write_corpus(tmp_path_factory.mktemp("corpus"), speakers=24)
+    return made_once("corpus", partial(write_corpus, speakers=24)) / "manifest.csv"
 
 
 @pytest.fixture(scope="session")

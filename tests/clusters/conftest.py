@@ -24,10 +24,10 @@ def trace(_trace):
 
 
 @pytest.fixture(scope="package")
-def head(_trace, tmp_path_factory):
+def head(_trace, all_files):
     """With `add_worker`, whose node lacks the data, the study, the output, the cache and voxtune itself."""
     with ray_cluster(cpus=2, gpus=1, RAY_NODE_TYPE_NAME="head", **_trace.variables) as cluster:
-        hidden = [tmp_path_factory.getbasetemp(), ROOT / "platform", ROOT / "trainables"]
+        hidden = [all_files, ROOT / "platform", ROOT / "trainables"]
         cluster.add_worker = partial(cluster.add_node, cpus=2, gpus=1, hidden=hidden, RAY_NODE_TYPE_NAME="worker")
         yield cluster
 

@@ -81,11 +81,11 @@ def test_only_a_new_model_makes_a_version_and_the_earlier_one_still_loads(result
     assert not first.equals(second)
 
 
-def test_mlflow_is_told_no_folder(results, tmp_path_factory):
+def test_mlflow_is_told_no_folder(results, all_files):
     runs = commands.runs_by_kind(commands.embedded_client(results.folder))
     sent = json.dumps([run.data.params for kind in runs.values() for run in kind])
     assert "whisper.model" in sent
-    assert str(tmp_path_factory.getbasetemp()) not in sent
+    assert str(all_files) not in sent
 
 
 def test_a_models_own_wheel_loads_it_in_a_fresh_process_without_pickle(results, studied, new, tmp_path):

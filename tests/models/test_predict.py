@@ -54,8 +54,8 @@ def test_a_hundred_files_load_each_encoder_once(models, manifest, monkeypatch):
     assert len(loads) == 2
 
 
-def test_a_model_names_no_folder_of_the_machine_that_made_it(models, tmp_path_factory):
-    root = str(tmp_path_factory.getbasetemp()).encode()
+def test_a_model_names_no_folder_of_the_machine_that_made_it(models, all_files):
+    root = str(all_files).encode()
     assert [path for path in models.rglob("*") if path.is_file() and root in path.read_bytes()] == []
 
 

@@ -19,9 +19,15 @@ class Finished:
 
 
 @pytest.fixture(scope="package")
-def finished(manifest, tmp_path_factory):
+def finished(manifest, made_once):
     """Every kind of method, with a search and final models, on two workers. Tests must not change it."""
-    folder = tmp_path_factory.mktemp("finished")
-    study = write_study(folder / "study.yaml", small_study(manifest, EVERY_KIND, trials=6))
-    done = voxtune("run", study, "--workers", 2, cwd=folder)
-    return Finished(study, Results(folder / "runs" / "small"), done.stdout, done.stderr)
+
+    def run(folder):
+        study = write_study(folder / "study.yaml", small_study(manifest, EVERY_KIND, trials=6))
+        done = voxtune("run", study, "--workers", 2, cwd=folder)
+        (folder / "stdout").write_text(done.stdout)
+        (folder / "stderr").write_text(done.stderr)
+
+    folder = made_once("finished", run)
+    said = [(folder / name).read_text() for name in ("stdout", "stderr")]
+    return Finished(folder / "study.yaml", Results(folder / "runs" / "small"), *said)

@@ -1,7 +1,9 @@
 import gc
 import itertools
+import re
 import shutil
 
+import psutil
 import pytest
 import ray
 from ray.tune.experiment import Trial
@@ -30,11 +32,19 @@ def address():
         yield ray.get_runtime_context().gcs_address
 
 
+def test_a_private_cluster_starts_no_process_that_it_has_no_use_for(address):
+    lines = [" ".join(own.cmdline()[:3]) for own in psutil.Process().children() if own.status() != psutil.STATUS_ZOMBIE]
+    assert any("gcs_server" in line for line in lines)
+    assert not [line for line in lines if re.search(r"(monitor|dashboard)\.py", line)]
+
+
 def test_a_joined_cluster_gives_a_share_of_its_gpu_to_methods_that_ask(address, manifest, tmp_path):
     study = small_study(manifest, ["wants-gpu", "demographics"], protocol=ONE_BUDGET, final_models=False)
     options = ["--out", tmp_path / "out", "--address", address]
     variables = {"RAY_AUTH_TOKEN": TOKEN, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-    commands.voxtune("run", write_study(tmp_path / "study.yaml", study), *options, **variables)
+    path = write_study(tmp_path / "study.yaml", study)
+    imports = commands.voxtune("run", path, *options, PYTHONPROFILEIMPORTTIME="1", **variables).stderr.split()
+    assert ("ray.tune" in imports, "mlflow" in imports) == (True, False), "only the tracking process needs MLflow"
     predictions = voxtune.load(tmp_path / "out").predictions
     assert predictions.query("method == 'wants-gpu'")["p_healthy"].tolist() == [1.0] * 48
 

@@ -33,9 +33,9 @@ def is_gone(process):
 
 
 @contextmanager
-def running(study, out, until_trials):
+def running(study, out, *arguments, until_trials):
     """A run that has finished that many trials. The block must end it, and its processes must then go."""
-    command = [*VOXTUNE, "run", str(study), "--out", str(out)]
+    command = [*VOXTUNE, "run", str(study), "--out", str(out), *arguments]
     options = {"stderr": subprocess.PIPE, "text": True, "env": environment(), "start_new_session": True}
     with psutil.Popen(command, **options) as run:
         family = [run]
@@ -52,13 +52,8 @@ def running(study, out, until_trials):
                     process.kill()
 
 
-def test_one_worker_gives_the_numbers_of_two(finished, tmp_path):
-    voxtune("run", finished.study, "--out", tmp_path, "--workers", 1)
-    assert_same_numbers(Results(tmp_path), finished.results)
-
-
-def test_a_running_study_can_be_reported_and_still_ends_with_the_same_numbers(finished, tmp_path):
-    with running(finished.study, tmp_path, until_trials=20) as run:
+def test_one_worker_gives_the_numbers_of_two_though_the_study_is_reported_as_it_runs(finished, tmp_path):
+    with running(finished.study, tmp_path, "--workers=1", until_trials=20) as run:
         said = report(tmp_path).summary
         run.communicate()
     assert "The study is unfinished" in said

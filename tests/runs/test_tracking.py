@@ -2,7 +2,9 @@ import hmac
 import json
 import re
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 
 import mlflow.pyfunc
 import pandas as pd
@@ -16,7 +18,9 @@ from support.in_process import run_in_process
 from support.studies import small_study, tiny_net, write_study
 from support.tables import HOSTILE, aged, saved, table_study, voices
 from voxtune import InputError, compare
+from voxtune.folder.layout import Folder
 from voxtune.tracking.orders import mlflow_environment
+from voxtune.tracking.store import prepare_embedded
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +72,22 @@ def test_trial_runs_written_straight_into_the_store_equal_those_that_mlflows_cli
     direct, through_client = described(client), described(MlflowClient(uri))
     assert len(direct) == 180
     assert direct == through_client
+
+
+def test_a_store_from_the_cache_is_a_migrated_one_and_names_no_other_folder(tmp_path, monkeypatch):
+    def schema(path):
+        with closing(sqlite3.connect(path)) as db:
+            return db.execute("SELECT type, name FROM sqlite_master ORDER BY name").fetchall()
+
+    monkeypatch.setenv("VOXTUNE_CACHE", str(tmp_path / "cache"))
+    for name in ("clinic-one", "clinic-two"):
+        (folder := tmp_path / name).mkdir()
+        monkeypatch.chdir(folder)
+        prepare_embedded(Folder(folder))
+        assert [own.name for own in embedded_client(folder).search_experiments()] == ["Default"]
+    assert b"clinic-one" not in (folder / "mlflow.db").read_bytes()
+    embedded_client(tmp_path).search_experiments()
+    assert schema(folder / "mlflow.db") == schema(tmp_path / "mlflow.db")
 
 
 def test_a_parent_links_a_model_that_loads(client):

@@ -1,6 +1,8 @@
 """Running voxtune and MLflow as a user does."""
 
+import itertools
 import os
+import random
 import socket
 import subprocess
 import sys
@@ -14,6 +16,9 @@ from mlflow import MlflowClient
 from support.studies import PLUGINS
 
 VOXTUNE = [sys.executable, "-m", "voxtune"]
+# Each test process has its own ports, below those that the kernel could give to another before a server takes them.
+_FIRST_PORT = 20_000 + 1000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")) % 12)
+_PORTS = itertools.cycle(random.sample(range(_FIRST_PORT, _FIRST_PORT + 1000), 1000))
 
 
 def environment(**extra):
@@ -36,8 +41,9 @@ def wait_until(condition, seconds=180):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(_PORTS))):
+            return port
 
 
 @contextmanager

@@ -27,8 +27,7 @@ def seaweedfs(folder):
     ]
     (folder / "s3.json").write_text(json.dumps({"identities": identities}))
     names = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
-    while len(set((ports := {name: free_port() for name in names}).values())) < len(names):
-        pass
+    ports = {name: free_port() for name in names}
     command = ["weed", "server", "-ip=127.0.0.1", "-dir=.", "-s3", "-s3.config=s3.json", "-s3.port.iceberg=0"]
     command += ["-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=50"]
     command += [f"-{name}={port}" for name, port in ports.items()]

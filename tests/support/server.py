@@ -28,10 +28,7 @@ def awkward_password():
 
 
 def server_settings():
-    while len(ports := {free_port() for _ in range(3)}) < 3:
-        pass
-    addresses = zip(("MLFLOW", "POSTGRES", "S3"), ports, strict=True)
-    settings = {f"VOXTUNE_{name}_ADDRESS": f"127.0.0.1:{port}" for name, port in addresses}
+    settings = {f"VOXTUNE_{name}_ADDRESS": f"127.0.0.1:{free_port()}" for name in ("MLFLOW", "POSTGRES", "S3")}
     names = ("ADMIN_PASSWORD", "POSTGRES_PASSWORD", "S3_SECRET")
     return settings | {f"VOXTUNE_{name}": awkward_password() for name in names}
 
