@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from voxtune.arrays import Array, Floats
 from voxtune.data.waveform import Waveform
@@ -58,7 +58,7 @@ def _spectrum(waveform: Waveform) -> list[Floats]:
 
     level_db, log_mel = _of_active_frames(waveform, _SPECTRUM_SECONDS, bands_db)
     log_mel -= level_db.mean()
-    both = np.hstack([log_mel, fft.dct(log_mel, norm="ortho")[:, 1 : _CEPSTRA + 1]])
+    both = np.hstack([log_mel, scipy.fft.dct(log_mel, norm="ortho")[:, 1 : _CEPSTRA + 1]])
     return [both.mean(axis=0), _log(both.std(axis=0)), _log(_steps(both).mean(axis=0))]
 
 
@@ -79,7 +79,7 @@ def _of_active_frames(
     """The loud frames' levels, and what `measure` finds in their (frames, bins) power spectra, given the window."""
     window = hann(round(seconds * waveform.rate_hz))
     # A third of a window of padding keeps the longest pitch lag clear of the FFT's wrap-around.
-    n_fft = 2 * fft.next_fast_len(2 * len(window) // 3 + 2, real=True)
+    n_fft = 2 * scipy.fft.next_fast_len(2 * len(window) // 3 + 2, real=True)
     spectra = magnitudes(waveform.samples, window, round(_HOP_SECONDS * waveform.rate_hz), n_fft)
     powers = (block**2 for block in spectra())
     peak, loudest = np.max([(power.max(), power.sum(axis=1).max()) for power in powers], axis=0).clip(1e-30)
@@ -94,7 +94,7 @@ def _of_active_frames(
 
 
 def _steps(values: Floats) -> Floats:
-    return np.abs(np.diff(values, axis=0, prepend=values[:1]))
+    return np.abs(values - np.concatenate([values[:1], values[:-1]]))
 
 
 def _log(spreads: Floats) -> Floats:
@@ -103,7 +103,12 @@ def _log(spreads: Floats) -> Floats:
 
 def _summary(contour: Floats) -> Floats:
     """Where a (frames,) contour lies, how far it ranges and how fast it moves."""
-    low, median, high = np.percentile(contour, [10, 50, 90])
+    low, median, high = _quantiles(contour, 0.1, 0.5, 0.9)
     steps = _steps(contour)
-    spreads = np.array([contour.std(), high - low, steps.mean(), np.median(steps)])
+    spreads = np.array([contour.std(), high - low, steps.mean(), *_quantiles(steps, 0.5)])
     return np.concatenate([[contour.mean(), low, median, high], _log(spreads)])
+
+
+def _quantiles(values: Floats, *shares: float) -> Floats:
+    """On a short recording, the checks of NumPy's own would take a fifth of the whole extraction."""
+    return np.interp(np.multiply(shares, len(values) - 1), np.arange(len(values)), np.sort(values))

@@ -4,12 +4,13 @@ import functools
 from collections.abc import Callable, Iterator
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from voxtune.arrays import Floats
 
 _BLOCK_VALUES = 2**22
+_KEPT_BLOCKS = 8  # of 8 MB: some minutes of audio
 
 
 def hann(length: int) -> Floats:
@@ -26,12 +27,13 @@ def magnitudes(
     n_frames = 1 + max(0, len(samples) + 2 * margin - len(window)) // hop
     per_block = max(1, _BLOCK_VALUES // n_fft)
 
-    @functools.lru_cache(maxsize=1)
+    @functools.lru_cache(maxsize=_KEPT_BLOCKS if n_frames <= _KEPT_BLOCKS * per_block else 0)
     def block(first_frame: int) -> Floats:
         start = first_frame * hop - margin
         length = (min(per_block, n_frames - first_frame) - 1) * hop + len(window)
         own, before = samples[max(0, start) : start + length], max(0, -start)
-        frames = sliding_window_view(np.pad(own, (before, length - before - len(own))), len(window))[::hop]
-        return np.abs(fft.rfft(frames * window, n_fft))
+        padded = np.zeros(length, samples.dtype)
+        padded[before : before + len(own)] = own
+        return np.abs(scipy.fft.rfft(sliding_window_view(padded, len(window))[::hop] * window, n_fft))
 
     return lambda: map(block, range(0, n_frames, per_block))

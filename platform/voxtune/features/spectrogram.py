@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from voxtune.arrays import Array, Floats
 from voxtune.data.waveform import Waveform
@@ -66,11 +66,17 @@ class Spectrogram(Segmented):
         # A list of blocks and their join would hold a long recording's bytes twice.
         content = bytearray()
         for block in map(self._in_bins, spectra()):
-            levels = 1 + 20 * np.log10(np.maximum(block / peak, 10 ** (-self.RANGE_DB / 20))) / self.RANGE_DB
-            content += (
-                np.rint(LEVELS * (_cepstra(levels) if self.scale == "mfcc" else levels)).astype(np.uint8).tobytes()
-            )
+            content += self._as_bytes(block / peak).data
         return np.frombuffer(content, np.uint8).reshape(-1, block.shape[1])
+
+    def _as_bytes(self, levels: Floats) -> Array:
+        """From shares of the peak, in place: a new array for each step would take as long as the FFT."""
+        np.log10(np.maximum(levels, 10 ** (-self.RANGE_DB / 20), out=levels), out=levels)
+        levels *= 20 / self.RANGE_DB
+        levels += 1
+        levels = _cepstra(levels) if self.scale == "mfcc" else levels
+        levels *= LEVELS
+        return np.rint(levels, out=levels).astype(np.uint8)
 
     def _in_bins(self, spectra: Floats) -> Floats:
         if self.scale == "linear":
@@ -82,6 +88,6 @@ class Spectrogram(Segmented):
 def _cepstra(levels: Floats) -> Floats:
     """The mean level, then each cosine's amplitude about 0.5. The root of its number keeps late ones above rounding."""
     n_bands = levels.shape[1]
-    cepstra = 0.5 + fft.dct(levels) / n_bands * np.sqrt(np.arange(n_bands))
+    cepstra = 0.5 + scipy.fft.dct(levels) / n_bands * np.sqrt(np.arange(n_bands))
     cepstra[:, 0] = levels.mean(axis=1)
     return np.asarray(cepstra.clip(0, 1))

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
-from scipy.ndimage import uniform_filter1d
+import scipy
 
 from voxtune.arrays import Floats
 
@@ -29,24 +28,24 @@ class Periodicity:
 def periodicity(power: Floats, window: Floats, rate_hz: int) -> Periodicity:
     """Pitch and harmonicity by Boersma's corrected autocorrelation, from (frames, bins) power spectra."""
     n_fft = 2 * (power.shape[1] - 1)
-    lags = np.arange(rate_hz // HIGHEST_PITCH_HZ - 1, rate_hz // LOWEST_PITCH_HZ + 2)
-    of_frames, of_window = fft.irfft(power), fft.irfft(np.abs(fft.rfft(window, n_fft)) ** 2)
-    correlation = of_frames[:, lags] / of_frames[:, :1] / (of_window[lags] / of_window[0])
+    wanted = np.s_[rate_hz // HIGHEST_PITCH_HZ - 1 : rate_hz // LOWEST_PITCH_HZ + 2]
+    lags = np.r_[wanted]
+    of_frames, of_window = scipy.fft.irfft(power), scipy.fft.irfft(np.abs(scipy.fft.rfft(window, n_fft)) ** 2)
+    correlation = of_frames[:, wanted] / of_frames[:, :1] / (of_window[wanted] / of_window[0])
     before, at, after = correlation[:, :-2], correlation[:, 1:-1], correlation[:, 2:]
     # A parabola through each peak finds its height and lag between the samples.
     shift = np.clip(0.5 * (before - after) / np.minimum(before - 2 * at + after, -1e-9), -0.5, 0.5)
     height = at + 0.25 * (after - before) * shift
     merit = np.where((at >= before) & (at >= after), height, -1) - _OCTAVE_COST * np.log2(lags[1:-1])
     best = np.arange(len(power)), merit.argmax(axis=1)
-    return Periodicity(rate_hz / (lags[1:-1] + shift)[best], height[best])
+    return Periodicity(rate_hz / (lags[1:-1][best[1]] + shift[best]), height[best])
 
 
 def cepstral_peak_prominence_db(power: Floats, rate_hz: int) -> Floats:
     """(frames,) the height of the smoothed cepstrum's pitch peak above its regression line."""
     first, last = rate_hz // 1000, rate_hz // LOWEST_PITCH_HZ
-    cepstrum = fft.irfft(10 * np.log10(power))[:, first : last + 1] ** 2
-    smoothed = uniform_filter1d(uniform_filter1d(cepstrum, 3, axis=0), 3, axis=1)
-    decibels = 10 * np.log10(np.maximum(smoothed, 1e-12))
-    quefrency = np.linspace(-1, 1, decibels.shape[1])
-    trend = decibels.mean(axis=1, keepdims=True) + np.outer(decibels @ quefrency, quefrency) / (quefrency @ quefrency)
-    return np.asarray((decibels - trend)[:, rate_hz // HIGHEST_PITCH_HZ - first :].max(axis=1))
+    cepstrum = scipy.fft.irfft(10 * np.log10(power))[:, first : last + 1] ** 2
+    decibels = 10 * np.log10(np.maximum(scipy.ndimage.uniform_filter(cepstrum, 3), 1e-12))
+    quefrency = np.linspace(-1, 1, decibels.shape[1], dtype=decibels.dtype)
+    level = decibels - np.outer(decibels @ quefrency / (quefrency @ quefrency), quefrency)
+    return np.asarray(level[:, rate_hz // HIGHEST_PITCH_HZ - first :].max(axis=1) - decibels.mean(axis=1))
