@@ -149,4 +149,5 @@ def test_training_code_imports_on_a_host_without_the_platforms_libraries():
     absent = ["ray", "optuna", "mlflow", "librosa", "soundfile", "soxr", "pydantic", "pandas", "typer", "yaml"]
     modules = [load_method(name).__module__ for name in method_names()]
     code = f"import sys; sys.modules.update(dict.fromkeys({absent})); import {', '.join(modules)}"
+    code += "; assert not {'torch', 'sklearn', 'scipy.stats'} & {*sys.modules}, 'only a fit may import these'"
     subprocess.run([sys.executable, "-c", code], check=True)

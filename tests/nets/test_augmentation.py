@@ -4,7 +4,7 @@ import torch
 
 from support.nets import on_each_device
 from voxtune.method import Context, Spectrogram
-from voxtune_trainables.nets.augmentation import Views
+from voxtune_trainables.nets.augmentation import Augmentation
 
 SIX_DB = 6 / 80
 
@@ -17,7 +17,7 @@ def voices(device):
 @on_each_device
 def test_the_weak_view_is_the_same_frames_in_order_under_one_gain(device):
     images, shifts, gains = voices(device), set(), []
-    for (image,), (view,) in zip(images, Views(SIX_DB, 0.25).weak(images), strict=True):
+    for (image,), (view,) in zip(images, Augmentation(SIX_DB, 0.25).weak(images), strict=True):
         is_heard = view.any(1)
         shift = int((~is_heard).sum()) * (1 if is_heard[-1] else -1)
         change = (view - image.roll(shift, 0))[is_heard]
@@ -31,7 +31,7 @@ def test_the_weak_view_is_the_same_frames_in_order_under_one_gain(device):
 
 @on_each_device
 def test_the_strong_view_only_silences_a_stretch_and_a_band_of_the_weak_one(device):
-    views = Views(SIX_DB, masked=0.25)
+    views = Augmentation(SIX_DB, masked=0.25)
     weak, strong = views.weak(voices(device)), views.strong(voices(device))
     frames, bins = strong.any(3, keepdim=True), strong.any(2, keepdim=True)
     assert strong.equal(weak * frames * bins)
@@ -40,9 +40,11 @@ def test_the_strong_view_only_silences_a_stretch_and_a_band_of_the_weak_one(devi
 
 
 def test_silence_stays_silent():
-    assert not Views(SIX_DB, 0.25).weak(torch.zeros(20, 1, 16, 16)).any()
+    assert not Augmentation(SIX_DB, 0.25).weak(torch.zeros(20, 1, 16, 16)).any()
 
 
 def test_cepstra_get_no_gain():
-    gains = [Views.of(Context(0, features=Spectrogram(scale=scale)), 0.25).gain for scale in ("linear", "mel", "mfcc")]
+    gains = [
+        Augmentation.of(Context(0, features=Spectrogram(scale=scale)), 0.25).gain for scale in ("linear", "mel", "mfcc")
+    ]
     assert gains == [SIX_DB, SIX_DB, 0]

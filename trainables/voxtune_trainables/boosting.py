@@ -2,7 +2,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.ensemble import GradientBoostingClassifier
 
 from voxtune.method import Context, Fixed, Floats, Integer, Labelled, LogUniform, Params, Stage
 from voxtune_trainables.trees import Trees
@@ -37,6 +36,8 @@ class Boosting(VectorMethod):
     def learn(
         self, scaling: Scaling, values: Floats, labelled: Labelled, params: Params, context: Context
     ) -> FittedBoosting:
+        from sklearn.ensemble import GradientBoostingClassifier
+
         # The histogram form keeps its trees private, so they could not be saved as arrays.
         model = GradientBoostingClassifier(
             learning_rate=params["lr"],

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from voxtune.method import Context, Floats, Integer, Labelled, Params
 from voxtune_trainables.margins import MOST_SAMPLES
@@ -18,7 +18,8 @@ class FittedKnn(VectorClassifier):
     k: int
 
     def log_odds(self, values: Floats) -> Floats:
-        nearest = np.argpartition(cdist(values, self.rows, "sqeuclidean"), self.k - 1)[:, : self.k]
+        distances = scipy.spatial.distance.cdist(values, self.rows, "sqeuclidean")
+        nearest = np.argpartition(distances, self.k - 1)[:, : self.k]
         return odds_of(self.votes[nearest].sum(axis=1) + _PRIOR_VOTES)
 
 

@@ -1,10 +1,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import cg
-from sklearn.neighbors import kneighbors_graph
-from sklearn.preprocessing import normalize
 
 from voxtune.method import Context, Floats, Integer, Labelled, Params, Stage, Uniform, Unlabelled
 from voxtune_trainables.encoders.inputs import Wav2Vec2
@@ -62,6 +58,11 @@ class LabelSpreading(VectorMethod):
         self, scaling: Scaling, values: Floats, labelled: Labelled, params: Params, context: Context
     ) -> FittedSpreading:
         """`values` go on, past the labelled rows, with the pool's."""
+        from scipy import sparse
+        from scipy.sparse.linalg import cg
+        from sklearn.neighbors import kneighbors_graph
+        from sklearn.preprocessing import normalize
+
         shares, k = view_shares(context.widths, scaling.columns), max(1, min(params["k"], len(values) // 2))
         rows = normalize(values * shares).astype(np.float32)
         links = kneighbors_graph(rows, k, metric="cosine")

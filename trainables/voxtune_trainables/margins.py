@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
-from sklearn import config_context
-from sklearn.svm import SVC
 
 from voxtune.method import Array, Floats, Ints, Labelled, Mask
 
 MOST_SAMPLES = 20_000  # a fit then takes about 8 GB
 CALIBRATION_FOLDS = 3
+LOG_ODDS_AT_MARGIN = 2  # of an SVM without calibration: a support vector then has 0.88
 _LEAST_VARIANCE = 0.01
 _LEAST_SEPARATION = 0.25  # in standard deviations, so that calibration never reverses a ranking
 
@@ -50,6 +49,9 @@ def solve(kernel: Floats, targets: Array, c: float, counts: Ints | None = None) 
 
     Each row stands for as many equal ones as its count.
     """
+    from sklearn import config_context
+    from sklearn.svm import SVC
+
     weights, biases = np.zeros(targets.shape), np.zeros(targets.shape[1])
     with config_context(assume_finite=True, skip_parameter_validation=True):
         for column, target in enumerate(targets.T.astype(int)):

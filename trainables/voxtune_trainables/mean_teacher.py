@@ -23,9 +23,10 @@ class MeanTeacher(NetMethod):
     twin = "sgan-baseline"
 
     def learner(self, shape: Shape, class_counts: Tensor, params: Params, context: Context) -> Supervised:
-        from voxtune_trainables.nets.augmentation import Views
+        from voxtune_trainables.nets.augmentation import Augmentation
         from voxtune_trainables.nets.discriminator import Discriminator
         from voxtune_trainables.nets.learners.consistency import Teaching
 
-        net, views = Discriminator(shape, len(class_counts), params["width"]), Views.of(context, params["masked"])
+        net = Discriminator(shape, len(class_counts), params["width"])
+        views = Augmentation.of(context, params["masked"])
         return Teaching(net, class_counts, views, params["pool_weight"], params["teacher_steps"], params["ramp_steps"])

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from sklearn import config_context
-from sklearn.tree import BaseDecisionTree, DecisionTreeClassifier
 
 from voxtune.method import Array, Floats, Ints, Labelled
+
+if TYPE_CHECKING:
+    from sklearn.tree import BaseDecisionTree
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,9 @@ class Trees:
 
 def grow_forest(values: Array, labelled: Labelled, n_trees: int, seed: int, **limits: int) -> Trees:
     """`limits` are DecisionTreeClassifier's."""
+    from sklearn import config_context
+    from sklearn.tree import DecisionTreeClassifier
+
     # A split scans one feature over many samples, which is contiguous in column order.
     values = np.ascontiguousarray(values.T).astype(np.float32).T
     rng, trees = np.random.default_rng(seed), []

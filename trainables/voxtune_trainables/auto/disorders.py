@@ -4,8 +4,7 @@ import zlib
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import signal
-from scipy.ndimage import gaussian_filter1d
+import scipy
 
 from voxtune.method import Edits, Floats, Waveform
 
@@ -35,17 +34,18 @@ def _loudest(samples: Floats) -> Floats:
 
 def _aspiration(samples: Floats, random: Random) -> Floats:
     """Hiss that follows the voice's level, 26 dB below it."""
-    noise = signal.sosfilt(
-        signal.butter(1, [800, 6000], "bandpass", output="sos", fs=_RATE_HZ), random.standard_normal(len(samples))
-    )
-    return np.asarray(samples + 0.05 * np.sqrt(gaussian_filter1d(samples**2, 0.01 * _RATE_HZ)) * noise / noise.std())
+    band = scipy.signal.butter(1, [800, 6000], "bandpass", output="sos", fs=_RATE_HZ)
+    noise = scipy.signal.sosfilt(band, random.standard_normal(len(samples)))
+    level = np.sqrt(scipy.ndimage.gaussian_filter1d(samples**2, 0.01 * _RATE_HZ))
+    return np.asarray(samples + 0.05 * level * noise / noise.std())
 
 
 def _breathiness(samples: Floats, random: Random) -> Floats:
     """Noise through the voice's own formants, 18 dB below it."""
-    voice, white = (signal.stft(part, nperseg=128)[2] for part in (samples, random.standard_normal(len(samples))))
-    envelope = np.sqrt(gaussian_filter1d(gaussian_filter1d(np.abs(voice) ** 2, 1, axis=0), 4, axis=1))
-    noise = signal.istft(envelope * white * np.linspace(0.3, 3, len(voice))[:, None], nperseg=128)[1][: len(samples)]
+    voice, white = (scipy.signal.stft(own, nperseg=128)[2] for own in (samples, random.standard_normal(len(samples))))
+    envelope = np.sqrt(scipy.ndimage.gaussian_filter(np.abs(voice) ** 2, (1, 4)))
+    shaped = envelope * white * np.linspace(0.3, 3, len(voice))[:, None]
+    noise = scipy.signal.istft(shaped, nperseg=128)[1][: len(samples)]
     return np.asarray(samples + 0.12 * samples.std() * noise / max(noise.std(), 1e-30))
 
 

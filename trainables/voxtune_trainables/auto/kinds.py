@@ -4,8 +4,7 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import cdist
+import scipy
 
 from voxtune.method import Array, Floats, Ints
 from voxtune_trainables.vectors.ridge import view_shares
@@ -36,9 +35,8 @@ class Kinds:
             np.array([part.mean(axis=0) for part in parts]),
             np.array([part.var(axis=0).sum() for part in parts]),
         )
-        _, kind = connected_components(
-            cdist(centres, centres, "sqeuclidean") < _APART * (spreads + spreads[:, None]) / 2
-        )
+        distances = scipy.spatial.distance.cdist(centres, centres, "sqeuclidean")
+        _, kind = scipy.sparse.csgraph.connected_components(distances < _APART * (spreads + spreads[:, None]) / 2)
         merged = [values[np.isin(task, tasks[kind == number])] for number in range(kind.max() + 1)]
         return _fitted(shares, merged, whole.overall) if len(merged) > 1 else whole
 

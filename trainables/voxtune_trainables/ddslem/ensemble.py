@@ -10,10 +10,8 @@ from sklearn.base import ClassifierMixin, clone
 from voxtune.method import Array, Floats, Ints
 from voxtune_trainables.ddslem.clustering import IterativeMeansClustering
 from voxtune_trainables.ddslem.supervised import Supervised
-from voxtune_trainables.margins import against_the_rest, probabilities, solve
+from voxtune_trainables.margins import LOG_ODDS_AT_MARGIN, against_the_rest, probabilities, solve
 from voxtune_trainables.vectors.kernels import Machine, rbf_kernel, usual_gamma
-
-LOG_ODDS_AT_MARGIN = 2  # a support vector then has 0.88
 
 
 class BaggedSvmEnsemble(ClassifierMixin, Supervised):

@@ -24,9 +24,7 @@ from voxtune.method import (
     from_arrays,
     to_arrays,
 )
-from voxtune_trainables.ddslem import BaggedSvmEnsemble, EmbeddedSparseAutoencoder, IterativeMeansClustering, L1Selector
-from voxtune_trainables.ddslem.ensemble import LOG_ODDS_AT_MARGIN
-from voxtune_trainables.margins import MOST_SAMPLES
+from voxtune_trainables.margins import LOG_ODDS_AT_MARGIN, MOST_SAMPLES
 from voxtune_trainables.vectors.base import VectorClassifier, at_equal_priors, calibration_folds, training_parts
 from voxtune_trainables.vectors.kernels import SVM, Machine
 from voxtune_trainables.vectors.pretraining import STACK
@@ -94,6 +92,8 @@ class Ddslem(Method):
         return None if params["columns"] == "original" else _STAGE
 
     def prepare(self, samples: Unlabelled, params: Params, context: Context) -> Arrays:
+        from voxtune_trainables.ddslem.autoencoder import EmbeddedSparseAutoencoder
+
         assert isinstance(samples, Labelled)
         encoder = EmbeddedSparseAutoencoder(**{name: params[name] for name in _AUTOENCODER}, random_state=context.seed)
         arrays: dict[str, Array] = {}
@@ -119,6 +119,10 @@ def _scaled(labelled: Labelled) -> tuple[Scaling, Floats]:
 
 
 def _later_stages(stack: Stack, labelled: Labelled, params: Params, seed: int) -> FittedDdslem:
+    from voxtune_trainables.ddslem.clustering import IterativeMeansClustering
+    from voxtune_trainables.ddslem.ensemble import BaggedSvmEnsemble
+    from voxtune_trainables.ddslem.selection import L1Selector
+
     scaling, original = _scaled(labelled)
     values = np.hstack([original, stack(original)])
     selected = np.arange(original.shape[1] if params["columns"] == "deep" else 0, values.shape[1])

@@ -16,12 +16,12 @@ _SHIFT = 1 / 8
 
 
 @dataclass(frozen=True)
-class Views:
+class Augmentation:
     gain: float  # the most that is added or taken away
     masked: float  # the largest share of each axis
 
     @classmethod
-    def of(cls, context: Context, masked: float) -> Views:
+    def of(cls, context: Context, masked: float) -> Augmentation:
         features = context.features
         # Adding a constant is a gain only where the values are levels.
         has_levels = isinstance(features, Spectrogram) and features.scale != "mfcc"

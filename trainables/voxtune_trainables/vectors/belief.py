@@ -2,8 +2,6 @@
 
 import numpy as np
 from scipy.special import logit
-from sklearn import config_context
-from sklearn.neural_network import BernoulliRBM
 
 from voxtune.method import Floats
 from voxtune_trainables.vectors.pretraining import Pretrained
@@ -14,6 +12,9 @@ _LR = 0.1
 
 class BeliefNet(Pretrained):
     def layer(self, values: Floats, units: int, iterations: int, rng: np.random.Generator) -> Floats:
+        from sklearn import config_context
+        from sklearn.neural_network import BernoulliRBM
+
         machine = BernoulliRBM(units, learning_rate=_LR, batch_size=_BATCH, random_state=int(rng.integers(2**31)))
         # `fit` starts from zero biases, and leaves it to the weights to learn the columns' means.
         machine.intercept_visible_ = logit(values.mean(axis=0).clip(0.01, 0.99))

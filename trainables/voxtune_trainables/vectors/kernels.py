@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from voxtune.method import Floats, Labelled, LogUniform, Params, Space
 from voxtune_trainables.margins import fit_margins, margins_of
@@ -42,4 +42,5 @@ class Machine:
 
     def margins(self, values: Floats) -> Floats:
         """(n, columns). Unlike a matrix product, cdist rounds a row the same in any batch."""
-        return margins_of(np.exp(-self.gamma * cdist(values, self.support, "sqeuclidean")), self.weights, self.biases)
+        distances = scipy.spatial.distance.cdist(values, self.support, "sqeuclidean")
+        return margins_of(np.exp(-self.gamma * distances), self.weights, self.biases)

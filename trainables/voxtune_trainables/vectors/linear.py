@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.linear_model import LogisticRegression
 
 from voxtune.method import Floats, Labelled
 from voxtune_trainables.vectors.dense import affine
@@ -10,6 +9,8 @@ from voxtune_trainables.vectors.dense import affine
 
 def fit_logistic(values: Floats, labelled: Labelled, c: float, l1_ratio: float = 0, solver: str = "auto") -> Floats:
     """(classes, width + 1) with the biases last, and the classes weighted alike."""
+    from sklearn.linear_model import LogisticRegression
+
     model = LogisticRegression(alpha=1 / c, l1_ratio=l1_ratio, solver=solver, max_iter=1000)
     model.fit(values, labelled.labels, sample_weight=labelled.weights)
     weights = np.column_stack([model.coef_, model.intercept_])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
+import scipy
 
 from voxtune.method import Floats, Ints, Labelled
 from voxtune_trainables.margins import against_the_rest, calibrate
@@ -53,7 +53,7 @@ def solve_ridge(values: Floats, targets: Floats, weights: Floats, group: Ints, a
     design = np.column_stack([values, np.full(len(values), np.sqrt(_INTERCEPT))]) * root
     is_wide = len(design) <= design.shape[1]
     gram = design @ design.T if is_wide else design.T @ design
-    inverse = linalg.inv(gram + alpha * np.eye(len(gram)), assume_a="pos")
+    inverse = scipy.linalg.inv(gram + alpha * np.eye(len(gram)), assume_a="pos")
     fitted = design.T @ (inverse @ (root * targets)) if is_wide else inverse @ (design.T @ (root * targets))
     residuals = root * targets - design @ fitted
     for own in members_of(group):

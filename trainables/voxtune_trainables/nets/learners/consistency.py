@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from voxtune_trainables.nets.augmentation import Views
+from voxtune_trainables.nets.augmentation import Augmentation
 from voxtune_trainables.nets.base import Net
 from voxtune_trainables.nets.learners.base import Batch, Losses, Supervised
 
@@ -17,7 +17,7 @@ from voxtune_trainables.nets.learners.base import Batch, Losses, Supervised
 class PseudoLabelling(Supervised):
     """FixMatch (Sohn et al. 2020): a confident answer on the weak view is the label of the strong view."""
 
-    def __init__(self, net: Net, class_counts: Tensor, views: Views, weight: float, threshold: float) -> None:
+    def __init__(self, net: Net, class_counts: Tensor, views: Augmentation, weight: float, threshold: float) -> None:
         super().__init__(net, class_counts)
         self.views, self.weight, self.threshold = views, weight, threshold
 
@@ -36,7 +36,7 @@ class Teaching(Supervised):
     """Mean Teacher (Tarvainen and Valpola 2017). The teacher averages about `memory` steps, and predicts."""
 
     def __init__(
-        self, net: Net, class_counts: Tensor, views: Views, weight: float, memory: float, ramp_steps: int
+        self, net: Net, class_counts: Tensor, views: Augmentation, weight: float, memory: float, ramp_steps: int
     ) -> None:
         super().__init__(net, class_counts)
         self.teacher = copy.deepcopy(net)
