@@ -1,4 +1,4 @@
-"""The figures of docs/ddslem.md, from the output folders of `studies/ddslem/*.yaml`."""
+"""The figures of docs/figures.md on `ddslem`, from the output folders of `studies/ddslem/*.yaml`."""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The figures of docs/thesis.md, from the output folders of `studies/thesis/*/reduced.yaml`.
+"""The figures of docs/figures.md on the thesis, from the output folders of `studies/thesis/*/reduced.yaml`.
 
 All scores are UAR per segment: the thesis scores segments, on classes of about equal size.
 """

@@ -1,0 +1,1 @@
+"""The cases of everything.py, and how they are measured."""
