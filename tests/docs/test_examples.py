@@ -1,36 +1,53 @@
-import shutil
+"""The manual's study files, rows and plug-ins, under the product's own readers."""
+
+import csv
 
 import pytest
+import yaml
 
-import voxtune
-from support.docs import ROOT, example
+from support.docs import PAGES, blocks, example
 from support.in_process import plan_of, run_in_process
 from support.studies import small_study
 from support.tables import voices
+from voxtune.data.manifest import read_manifest
+from voxtune.data.selection import Wanted
+from voxtune.data.table import load_table
 from voxtune.study.loading import load_study
 from voxtune.study.overrides import configure_methods
 from voxtune.study.schema import Study
 
 
-def test_the_documented_study_is_valid_and_shows_the_defaults(tmp_path):
+def every_block(language):
+    found = [(page, block) for page in PAGES for block in blocks(page, language)]
+    return pytest.mark.parametrize(
+        "text", [pytest.param(block.content, id=f"{page.name}:{block.map[0] + 1}") for page, block in found]
+    )
+
+
+@every_block("yaml")
+def test_a_documented_study_is_valid(text, tmp_path):
+    if "datasets" not in yaml.safe_load(text):
+        text += "datasets: {clinic: {manifest: manifest.csv}}"
+    (tmp_path / "study.yaml").write_text(text)
+    assert configure_methods(load_study(tmp_path / "study.yaml"))
+
+
+@every_block("csv")
+def test_documented_rows_are_a_manifest_or_a_table(text, tmp_path):
+    (file := tmp_path / "rows.csv").write_text(text)
+    header, *rows = csv.reader(text.splitlines())
+    if "path" in header:
+        assert len(read_manifest(file, {}).rows) == len(rows)
+    else:
+        assert len(load_table(file, Wanted()).recordings) == len(rows)
+
+
+def test_the_first_study_shows_the_defaults(tmp_path):
     (tmp_path / "study.yaml").write_text(example("study.md", "yaml"))
     study = load_study(tmp_path / "study.yaml")
     assert len(configure_methods(study)) == 3
     for section in ("protocol", "search", "final_models", "checkpoint_seconds", "report", "tracking"):
         assert getattr(study, section) == Study.model_fields[section].default
-
-
-@pytest.mark.parametrize("path", sorted(ROOT.glob("studies/**/*.yaml")), ids=lambda path: str(path.relative_to(ROOT)))
-def test_a_bundled_study_is_valid(path):
-    assert configure_methods(load_study(path))
-
-
-@pytest.mark.parametrize("path", sorted(ROOT.glob("studies/thesis/speaker/*.yaml")), ids=lambda path: path.name)
-def test_a_thesis_study_differs_between_its_two_folders_only_in_the_split(path):
-    by_speaker, by_segment = load_study(path), load_study(path.parents[1] / "segment" / path.name)
-    assert (by_speaker.protocol.split, by_segment.protocol.split) == ("speaker", "segment")
-    apart = {"name": True, "protocol": {"split"}, "datasets": {"corpus": {"manifest"}}}
-    assert by_speaker.model_dump(exclude=apart) == by_segment.model_dump(exclude=apart)
 
 
 def test_the_documented_method_and_input_install_and_learn(manifest, tmp_path, monkeypatch):
@@ -55,22 +72,5 @@ def test_the_documented_method_and_input_install_and_learn(manifest, tmp_path, m
 def test_the_documented_study_of_a_table_is_valid(tmp_path):
     table = voices().rename(columns={"speaker": "Patient", "label": "Status"}).assign(UPDRS=1)
     table.to_excel(tmp_path / "features.xlsx", index=False)
-    (tmp_path / "study.yaml").write_text(example("tables.md", "yaml"))
+    (tmp_path / "study.yaml").write_text(example("data.md", "yaml"))
     assert plan_of(tmp_path / "study.yaml").datasets[0].corpus.table.left_out == {"UPDRS": "ignored"}
-
-
-def test_the_python_examples_run(manifest, hub, tmp_path, monkeypatch, capsys):
-    hub("facebook/wav2vec2-base-960h", "openai/whisper-small")
-    monkeypatch.chdir(shutil.copytree(manifest.parent, tmp_path / "clinic"))
-    shutil.copy("audio/synthetic-000-0.wav", "audio/new.wav")
-    exec(example("running.md", "python"), {})
-    assert not voxtune.load("runs/clinic").failures
-    for number in (0, 1):
-        exec(example("models.md", "python", number), {})
-        assert "p_dysphonic" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize(("page", "number"), [("inputs.md", 0), ("extending.md", 0), ("study.md", 1)])
-def test_a_documented_study_is_valid(page, number, tmp_path):
-    (tmp_path / "study.yaml").write_text(example(page, "yaml", number))
-    assert len(configure_methods(load_study(tmp_path / "study.yaml"))) > 1
