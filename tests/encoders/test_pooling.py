@@ -33,10 +33,12 @@ def pooled(states):
 
 
 def assert_equals_the_whole_model(folder, whole):
-    waveform = noise(3.3)
-    with torch.no_grad():
-        expected = pooled(whole(torch.from_numpy(waveform.samples)[None], output_hidden_states=True).hidden_states[:3])
-    np.testing.assert_allclose(extractor(folder, 2)(waveform), expected, atol=2e-4)
+    """The convolutions of three taps give odd numbers of frames at the first length, and even ones at the second."""
+    extract = extractor(folder, 2)
+    for waveform in noise(2.56), noise(2.569375):
+        with torch.no_grad():
+            states = whole(torch.from_numpy(waveform.samples)[None], output_hidden_states=True).hidden_states
+        np.testing.assert_allclose(extract(waveform), pooled(states[:3]), atol=2e-4)
 
 
 def assert_equals_whispers_encoder(folder, whole):
@@ -89,6 +91,25 @@ def test_a_long_recording_is_heard_to_its_end_in_passes_of_bounded_length(folder
     assert max(lengths) <= 20 * 16_000
     long.samples[-80_000:] = np.sin(np.arange(80_000))
     assert np.abs(extract(long) - whole).max() > 0.01
+
+
+def test_torchs_threads_change_no_bit_and_are_left_as_they_were(folder):
+    extract, before, vectors = extractor(folder, 1), torch.get_num_threads(), []
+    for n_threads in (1, 3, before):
+        torch.set_num_threads(n_threads)
+        vectors.append(extract(noise(1)))
+        assert torch.get_num_threads() == n_threads
+    np.testing.assert_array_equal(vectors[0], vectors[1])
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_weights_of_half_precision_are_read_as_float32(dtype, tmp_path):
+    model = small_encoder(tmp_path, "wav2vec2").to(dtype)
+    model.save_pretrained(tmp_path)
+    expected = model.feature_projection.projection.weight.detach().float().numpy()
+    np.testing.assert_array_equal(
+        weights_in(tmp_path, 1)["feature_projection.projection.weight"], expected, strict=True
+    )
 
 
 def test_a_click_gives_numbers(folder):

@@ -10,6 +10,7 @@ import transformers
 from transformers.utils import logging
 
 from voxtune.method import Arrays
+from voxtune_trainables.encoders.dense import replace_linear_layers
 from voxtune_trainables.encoders.weights import CONFIG
 
 
@@ -28,7 +29,8 @@ def built(weights: Arrays) -> Any:
         )
     if missing := sorted(report["missing_keys"]):  # transformers has filled them with random numbers
         raise ValueError(f"the encoder's files lack the tensor {missing[0]}")
-    return model.eval().requires_grad_(False)
+    replace_linear_layers(model.requires_grad_(False))
+    return model.eval()
 
 
 @contextmanager

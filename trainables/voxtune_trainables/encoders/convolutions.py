@@ -6,42 +6,72 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from voxtune_trainables.encoders.dense import Dense
+
 
 class TimeMajorConvolutions(nn.Module):
-    """Those over the waveform, on (frames, channels): each tap is then one matrix product, and nothing is copied."""
+    """Those over the waveform, on (frames, channels): each is then a dense layer over windows of frames."""
 
     def __init__(self, extractor: Any, activation: str) -> None:
         super().__init__()
         self.layers, self._is_gelu = extractor.conv_layers, activation == "gelu"
-        self.taps = nn.ParameterList(layer.conv.weight.permute(2, 1, 0).contiguous() for layer in self.layers)
+        self.forms = nn.ModuleList(map(_cheapest, self.layers))
 
     def forward(self, samples: Tensor) -> Tensor:
         frames = samples.T
-        for layer, taps in zip(self.layers, self.taps, strict=True):
-            windows = frames.unfold(0, len(taps), layer.conv.stride[0])
-            norm = getattr(layer, "layer_norm", nn.Identity())
-            if isinstance(norm, nn.GroupNorm):
-                frames = _normalised_over_time(windows[:, 0], taps[:, 0], norm)
-            else:
-                frames = norm(_convolved(windows, taps, layer.conv.bias))
+        for layer, form in zip(self.layers, self.forms, strict=True):
+            frames = form(frames.unfold(0, layer.conv.kernel_size[0], layer.conv.stride[0]).mT)
             frames = torch.ops.aten.gelu_(frames) if self._is_gelu else layer.activation(frames)
         return frames.T[None]
 
 
-def _convolved(windows: Tensor, taps: Tensor, bias: Tensor | None) -> Tensor:
-    """`windows` is (frames, channels in, kernel), and `taps` (kernel, channels in, channels out)."""
-    total = windows[..., 0] @ taps[0]
-    for place in range(1, len(taps)):
-        total.addmm_(windows[..., place], taps[place])
-    return total if bias is None else total.add_(bias)
+def _cheapest(layer: Any) -> nn.Module:
+    """A layer's convolution and norm, from (frames, kernel, channels in) to (frames, channels out)."""
+    taps, bias, norm = layer.conv.weight.mT, layer.conv.bias, getattr(layer, "layer_norm", nn.Identity())
+    if isinstance(norm, nn.GroupNorm):
+        return _NormalisedOverTime(taps[..., 0], norm)
+    if (layer.conv.kernel_size, layer.conv.stride) == ((3,), (2,)):
+        return nn.Sequential(_InPairs(taps, bias), norm)
+    return nn.Sequential(nn.Flatten(), Dense(taps.flatten(1), bias), norm)
 
 
-def _normalised_over_time(windows: Tensor, taps: Tensor, norm: nn.GroupNorm) -> Tensor:
+class _InPairs(nn.Module):
+    """Three taps at a stride of two, with five products for two windows in place of six (Winograd's F(2, 2)).
+
+    The windows (a, b, c) and (c, d, e) share c (w0 + w2), and add (a - c) w0 + b w1, and d w1 + (e - c) w2.
+    """
+
+    def __init__(self, taps: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        self.shared = Dense(taps[:, 0] + taps[:, 2], bias)
+        self.first, self.second = Dense(taps[:, :2].flatten(1)), Dense(taps[:, 1:].flatten(1))
+
+    def forward(self, windows: Tensor) -> Tensor:
+        middle, first, second = windows[::2, 2], windows[::2, :2].clone(), windows[1::2, 1:].clone()
+        first[:, 0] -= middle
+        second[:, 1] -= middle[: len(second)]
+        shared: Tensor = self.shared(middle)
+        frames = shared.new_empty(len(windows), shared.shape[1])
+        torch.add(shared, self.first(first.flatten(1)), out=frames[::2])
+        torch.add(shared[: len(second)], self.second(second.flatten(1)), out=frames[1::2])
+        return frames
+
+
+class _NormalisedOverTime(nn.Module):
     """The first layer. Each channel's variance follows from the windows' small covariance, and scales its taps."""
-    centred = windows - windows.mean(dim=0)
-    covariance = (exact := centred.double()).T @ exact / len(exact)
-    variances = (taps * (covariance @ taps.double())).sum(dim=0).float()
-    return torch.addmm(norm.bias, centred, taps * (norm.weight / (variances + norm.eps).sqrt()))
+
+    taps: Tensor  # (kernel, channels out)
+
+    def __init__(self, taps: Tensor, norm: nn.GroupNorm) -> None:
+        super().__init__()
+        self.norm = norm
+        self.register_buffer("taps", taps.T.contiguous())
+
+    def forward(self, windows: Tensor) -> Tensor:
+        centred, taps, norm = (windows - windows.mean(dim=0))[..., 0], self.taps, self.norm
+        covariance = (exact := centred.double()).T @ exact / len(exact)
+        variances = (taps * (covariance @ taps.double())).sum(dim=0).float()
+        return torch.addmm(norm.bias, centred, taps * (norm.weight / (variances + norm.eps).sqrt()))
 
 
 class FourierConvolution(nn.Module):

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from voxtune.method import Array, Arrays, Waveform
 from voxtune_trainables.encoders.building import built
+from voxtune_trainables.encoders.dense import cores_left_to_numpy
 from voxtune_trainables.encoders.inputs import RATE_HZ
 from voxtune_trainables.encoders.layers import WaveformLayers, WhisperLayers
 
@@ -32,7 +33,8 @@ class Pooler:
         deviation = np.sqrt(_pooled(moments[0], moments[1], list(map(len, parts)))[1]).clip(1e-30)
         counts, means, variances = np.zeros(len(parts), int), np.zeros(0), np.zeros(0)
         # A card's convolutions would otherwise round to TF32, and its vectors differ from a CPU's.
-        with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+        in_float32 = torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
+        with torch.inference_mode(), in_float32, cores_left_to_numpy():
             for place, part in enumerate(parts):
                 states = self._layers(torch.from_numpy((part / deviation).astype(np.float32)).to(self._device))
                 if not place:  # small tensors that outlive a pass would split the heap, which then grows with each

@@ -1,15 +1,16 @@
-"""An encoder's files, cut to the layers that are needed. This does not import transformers, which takes seconds."""
+"""An encoder's files, cut to the layers that are needed. The driver does this, and torch takes seconds to import."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import torch
-from safetensors.torch import load_file
+from safetensors import safe_open
 
-from voxtune.method import Arrays
+from voxtune.method import Array, Arrays
 from voxtune_trainables.encoders.inputs import DEPTH_KEYS
 
 CONFIG = "config.json"
@@ -25,18 +26,25 @@ def read_cut(files: Sequence[Path], depth: int) -> Arrays:
     settings = {key: value for key, value in settings.items() if key not in ("_name_or_path", "auto_map")}
     settings |= _UNUSED | {"num_hidden_layers": depth, DEPTH_KEYS[settings["model_type"]]: depth}
     weights = {CONFIG: np.frombuffer(json.dumps(settings).encode(), np.uint8)}
-    for key, tensor in _tensors(files[1:]):
-        if own := (_OF_WHISPER if settings["model_type"] == "whisper" else _OF_OTHERS).fullmatch(key):
-            layer = _LAYER.match(own[1])
-            if layer is None or int(layer[1]) < depth:
-                weights[own[1]] = tensor.detach().float().contiguous().numpy()
+    for file in files[1:]:
+        try:
+            for key, read in _readers(file).items():
+                if own := (_OF_WHISPER if settings["model_type"] == "whisper" else _OF_OTHERS).fullmatch(key):
+                    layer = _LAYER.match(own[1])
+                    if layer is None or int(layer[1]) < depth:
+                        weights[own[1]] = read().astype(np.float32, order="C", copy=False)
+        except Exception as error:  # each format has errors of its own
+            raise ValueError(f"has a damaged {file.name}, or one that holds more than tensors") from error
     return weights
 
 
-def _tensors(files: Sequence[Path]) -> Iterator[tuple[str, torch.Tensor]]:
-    for file in files:
-        try:
-            tensors = load_file(file) if file.suffix == ".safetensors" else torch.load(file, "cpu", weights_only=True)
-        except Exception as error:  # each format has errors of its own
-            raise ValueError(f"has a damaged {file.name}, or one that holds more than tensors") from error
-        yield from tensors.items()
+def _readers(file: Path) -> dict[str, Callable[[], Array]]:
+    if file.suffix == ".safetensors":
+        opened: Any = safe_open(file, "numpy")
+        keys = opened.keys()
+        if all(opened.get_slice(key).get_dtype() != "BF16" for key in keys):  # NumPy has no bfloat16
+            return {key: partial(opened.get_tensor, key) for key in keys}
+    import torch
+
+    tensors = torch.load(file, "cpu", weights_only=True)
+    return {key: partial(lambda own: own.detach().float().numpy(), tensor) for key, tensor in tensors.items()}
