@@ -1,16 +1,12 @@
 """Addresses that are safe to send."""
 
-import re
-
 from voxtune.errors import InputError
-
-# A database's URI may also have its password in the query.
-_SECRET = re.compile(r"://[^/]*:.*@|[?&;][^=&;]*(password|pwd|token|secret)[^=&;]*=", re.IGNORECASE)
+from voxtune.tracking.orders import has_password
 
 
 def refuse_secrets(address: str | None, option: str) -> None:
     """A submission's arguments show in the head's list of processes, and in Ray's record of the job."""
-    if address and _SECRET.search(address):
+    if address and has_password(address):
         raise InputError(
             f"{option} holds a password, which others could read on the cluster. Leave it out: the head takes MLflow's "
             "from its own MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD or ~/.mlflow/credentials, and Ray "

@@ -11,6 +11,11 @@ from voxtune.errors import InputError
 FINISH = "finish"
 # Relative to the output folder, whose own path may hold characters that a URI would misread.
 EMBEDDED_URI = "sqlite:///mlflow.db"
+# In the query, where a database's URI may have it, and after the login. SQLAlchemy takes one with a `/` unescaped.
+_PASSWORDS = (
+    re.compile(r"([?&;][^=&;\s]*(?:password|pwd|token|secret)[^=&;\s]*=)[^&;\s]*", re.IGNORECASE),
+    re.compile(r"(://[^/:\s]*:)\S*(?=@)"),
+)
 _ADVICE = {
     "UNAUTHENTICATED": "Check the login in MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD.",
     "PERMISSION_DENIED": "If it is another user's, have it shared with you; a study can also take another `name`.",
@@ -64,9 +69,13 @@ def resolve_uri(given: str | None) -> str | None:
 
 
 def without_passwords(text: str) -> str:
-    """A database's URI may also have its password in the query."""
-    text = re.sub(r"(?i)([?&;][^=&;\s]*(?:password|pwd|token|secret)[^=&;\s]*=)[^&;\s]*", r"\1***", text)
-    return re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1:***@", text)
+    for pattern in _PASSWORDS:
+        text = pattern.sub(r"\1***", text)
+    return text
+
+
+def has_password(uri: str) -> bool:
+    return any(pattern.search("".join(uri.split())) for pattern in _PASSWORDS)
 
 
 def reason_of(error: Exception) -> str:
