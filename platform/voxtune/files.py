@@ -1,10 +1,13 @@
 """Writing files so that an interruption never leaves half of one, and naming them without their place."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+Location = str | os.PathLike[str]  # as a caller gives it
 
 
 @contextmanager

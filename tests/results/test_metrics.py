@@ -6,7 +6,7 @@ from sklearn import metrics
 
 from support.scores import scored
 from voxtune.results.intervals import Estimator
-from voxtune.results.metrics import auc, counted, sensitivity_at
+from voxtune.results.metrics import auc, counted, matched_auc, sensitivity_at
 from voxtune.results.probabilities import FALSE_POSITIVE_RATES, calibration, confusions, roc
 
 
@@ -57,7 +57,7 @@ def test_a_rows_influence_is_how_scikit_learns_metric_moves_with_its_weight(n_cl
     labels, probabilities, weights = drawn(0, n_classes, has_ties=True)
     zeros = np.zeros(len(labels), int)
     found = counted(labels, probabilities, [1], weights, zeros)
-    found["auc"] = auc(labels == 1, probabilities[:, 1], weights, zeros, zeros)
+    found["auc"] = auc(labels == 1, probabilities[:, 1], weights, zeros)
     before = by_sklearn(labels, probabilities, [1], weights)
     for row in range(8):
         after = by_sklearn(labels, probabilities, [1], weights * (1 + 1e-6 * (np.arange(len(labels)) == row)))
@@ -76,8 +76,16 @@ def test_the_matched_auc_of_each_repeat_equals_a_count_of_its_pairs(seed, has_ti
     with np.errstate(invalid="ignore"):
         expected = np.bincount(repeat, (pairs * wins).sum(axis=1)) / np.bincount(repeat, pairs.sum(axis=1))
     np.testing.assert_allclose(
-        auc(labels == 1, scores, weights, repeat, 40 + steps * step, 3).values, expected, atol=1e-12
+        matched_auc(labels == 1, scores, weights, repeat, 40 + steps * step, 3).values, expected, atol=1e-12
     )
+
+
+@given(st.integers(0, 10**6), st.booleans())
+def test_the_auc_of_several_repeats_is_the_matched_one_with_every_pair_in_reach(seed, has_ties):
+    labels, probabilities, weights = drawn(seed, has_ties=has_ties)
+    case = labels == 1, probabilities[:, 1], weights, np.random.default_rng(seed).choice([0, 1, 3], 32)
+    for found, expected in zip(auc(*case), matched_auc(*case, np.zeros(32), 0), strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
 @given(st.integers(0, 10**6), st.booleans(), st.sampled_from([0.5, 0.8, 0.95]))

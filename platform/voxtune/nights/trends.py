@@ -49,7 +49,7 @@ def trend_picture(trend: Trend, study: str, scores: pd.DataFrame, baseline: int 
     work.set_ylim(bottom=0)
     figure.legend(lines, labels, loc="outside right upper", frameon=False)
     remark = "Each method with its most labels." + " The dotted line is the baseline." * (baseline is not None)
-    return Picture("trend", "The trend", {"png": saved_as(figure, "png")}, remark)
+    return Picture("trend", "The trend", saved_as(figure, "png"), remark)
 
 
 def _by_method(study: str, scores: pd.DataFrame) -> Iterator[tuple[Series, pd.DataFrame]]:

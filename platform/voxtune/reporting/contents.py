@@ -8,9 +8,8 @@ from matplotlib.figure import Figure
 from voxtune.errors import some
 from voxtune.folder.layout import SPECTROGRAMS
 from voxtune.reporting import comparison_tables, score_tables, work_tables
-from voxtune.reporting.answer import answer
 from voxtune.reporting.blocks import Block, Chapter, Picture, Section, Table, Text
-from voxtune.reporting.curves import MOST_BANDS, curves_figure, each_curve_figure
+from voxtune.reporting.curves import MOST_BANDS, each_curve_figure
 from voxtune.reporting.probabilities import calibration_figure, roc_figure
 from voxtune.reporting.protocol import protocol_paragraph
 from voxtune.reporting.style import saved_as
@@ -18,14 +17,20 @@ from voxtune.results.analysis import Analysis
 from voxtune.results.points import Evaluated
 
 _MOST_FAILURES = 100
+_FULLEST = "per recording, with the most labels"
+_CALIBRATION = (
+    "Classes are weighted alike, as the probabilities assume. The error is the mean distance from the diagonal."
+)
 
 
-def openings(analysis: Analysis) -> list[Chapter]:
-    """For each dataset, the answer and the curves."""
-    return [
-        Chapter(own.name, own.name, [Section("", [Text(answer(analysis, own)), *_curves(analysis, own)])])
-        for own in analysis.datasets
-    ]
+def opening(analysis: Analysis, dataset: Evaluated, paragraphs: list[str], curves: Figure) -> Chapter:
+    """A dataset's answer and its curves."""
+    title = f"UAR against the number of labelled {dataset.unit}"
+    blocks: list[Block] = [Text(paragraphs), _picture("curves", title, curves)]
+    if len(dataset.methods) > MOST_BANDS:
+        figure = each_curve_figure(analysis, dataset)
+        blocks.append(_picture("each-curve", f"{title}, with each method's interval", figure, _dashed(dataset)))
+    return Chapter(dataset.name, dataset.name, [Section("", blocks)])
 
 
 def details(analysis: Analysis) -> list[Chapter]:
@@ -39,18 +44,6 @@ def details(analysis: Analysis) -> list[Chapter]:
     return [*chapters, Chapter("The run", "", _sections(sections, ""))]
 
 
-def _curves(analysis: Analysis, dataset: Evaluated) -> Iterator[Picture]:
-    title = f"UAR against the number of labelled {dataset.unit}"
-    yield _picture("curves", title, curves_figure(analysis, [dataset]))
-    if len(dataset.methods) > MOST_BANDS:
-        yield _picture(
-            "each-curve",
-            f"{title}, with each method's interval",
-            each_curve_figure(analysis, dataset),
-            _dashed(dataset),
-        )
-
-
 def _of_dataset(analysis: Analysis, dataset: Evaluated) -> list[Section]:
     sections: dict[str, Iterable[Block]] = {"Scores": score_tables.by_budget(analysis, dataset)}
     if dataset.fullest():
@@ -59,23 +52,10 @@ def _of_dataset(analysis: Analysis, dataset: Evaluated) -> list[Section]:
             "Comparisons": [*comparison_tables.differences(analysis, dataset), *_missing_twins(analysis, dataset)],
             "Labels needed": comparison_tables.label_needs(analysis, dataset),
             "Controls": comparison_tables.controls(analysis, dataset),
-            "ROC curves": [
-                _picture(
-                    "roc",
-                    "ROC curves per recording, with the most labels",
-                    roc_figure(analysis, dataset),
-                    _dashed(dataset),
-                )
-            ],
+            "ROC curves": [_picture("roc", f"ROC curves {_FULLEST}", roc_figure(analysis, dataset), _dashed(dataset))],
             "Confusion matrices": [score_tables.confusion_table(analysis, dataset)],
             "Calibration": [
-                _picture(
-                    "calibration",
-                    "Calibration per recording, with the most labels",
-                    calibration_figure(analysis, dataset),
-                    "Classes are weighted alike, as the probabilities assume. The error is the mean distance from "
-                    "the diagonal.",
-                )
+                _picture("calibration", f"Calibration {_FULLEST}", calibration_figure(analysis, dataset), _CALIBRATION)
             ],
             "Subgroups": score_tables.subgroup_tables(analysis, dataset),
         }
@@ -97,7 +77,7 @@ def _sections(blocks: dict[str, Iterable[Block]], note: str) -> list[Section]:
 
 
 def _picture(name: str, title: str, figure: Figure, remark: str = "") -> Picture:
-    return Picture(name, title, {kind: saved_as(figure, kind) for kind in ("svg", "pdf")}, remark)
+    return Picture(name, title, saved_as(figure, "svg", "pdf"), remark)
 
 
 def _dashed(dataset: Evaluated) -> str:
@@ -141,8 +121,6 @@ def _model_pictures(analysis: Analysis, dataset: Evaluated) -> Iterator[Picture]
 def _failures(analysis: Analysis) -> list[Block]:
     if not (failures := analysis.results.failures):
         return [Text(["No cell failed."])]
-    shown, rest = (
-        failures[:_MOST_FAILURES],
-        [f"and {len(failures) - _MOST_FAILURES} more"] * (len(failures) > _MOST_FAILURES),
-    )
+    shown, n_more = failures[:_MOST_FAILURES], len(failures) - _MOST_FAILURES
+    rest = [f"and {n_more} more"] * (n_more > 0)
     return [Text([*map(str, shown), *rest], True, [*(str(failure.cell) for failure in shown), *rest])]

@@ -1,6 +1,7 @@
 """Writing everything that is derived from saved predictions."""
 
 import base64
+import functools
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,23 +26,30 @@ _MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 def write_report(results: Results, settings: Reporting) -> None:
     files, analysis = results.files, Analysis.of(results, settings)
     analysis.save()
-    chapters = contents.openings(analysis), contents.details(analysis)
-    _write(files.figure, saved_as(curves_figure(analysis, analysis.datasets), "png"))
+    answers = {own.name: answer(analysis, own) for own in analysis.datasets}
+    figures = {own.name: curves_figure(analysis, [own]) for own in analysis.datasets}
+    openings = [contents.opening(analysis, own, answers[own.name], figures[own.name]) for own in analysis.datasets]
+    details = contents.details(analysis)
+    first, *others = figures.values()
+    _write(files.figure, saved_as(curves_figure(analysis, analysis.datasets) if others else first, "png")["png"])
     shutil.rmtree(files.report_files, ignore_errors=True)
-    _export([*chapters[0], *chapters[1]], files.report_files)
-    summary = [f"{own.name}: {paragraph}\n" for own in analysis.datasets for paragraph in answer(analysis, own)]
-    _write(files.summary, "".join(summary).encode())
+    _export([*openings, *details], files.report_files)
+    _write(files.summary, "".join(f"{name}: {text}\n" for name, own in answers.items() for text in own).encode())
     for path, nameless in ((files.report, False), (files.nameless_report, True)):
-        _write(path, page_of(results.study["name"], *chapters, nameless=nameless).encode())
+        _write(path, page_of(results.study["name"], openings, details, nameless).encode())
 
 
 def page_of(name: str, openings: Sequence[Chapter], details: Sequence[Chapter], nameless: bool) -> str:
+    return _template().render(name=name, openings=openings, details=details, nameless=nameless)
+
+
+@functools.cache
+def _template() -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     templates.globals |= {"rows_of": rows_of, "is_wordy": is_wordy, "source_of": _source_of}
-    page = templates.get_template("page.html.jinja")
-    return page.render(name=name, openings=openings, details=details, nameless=nameless)
+    return templates.get_template("page.html.jinja")
 
 
 def _export(chapters: Sequence[Chapter], root: Path) -> None:

@@ -5,7 +5,9 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from unittest import mock
 
+from fontTools import subset
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -19,10 +21,12 @@ _SETTINGS = {
     "text.parse_math": False,  # a `$` in a name is text
     "svg.hashsalt": "voxtune",
     "pdf.fonttype": 42,  # journals refuse type 3
+    "axes.titley": 1.0,  # or each drawing measures all the ticks to place the title
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
 _UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": {"Software": None}}
+_DPI = 150
 _PANELS_ACROSS = 5
 _PANEL, _GAP, _ABOVE, _MARGIN = 1.5, 0.22, 0.42, 0.7  # inches
 _TITLE_LETTERS = 22
@@ -41,10 +45,25 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def saved_as(figure: Figure, kind: str) -> bytes:
-    file = io.BytesIO()
-    figure.savefig(file, format=kind, dpi=150, metadata=_UNDATED[kind])
-    return file.getvalue()
+def saved_as(figure: Figure, *kinds: str) -> dict[str, bytes]:
+    """By format. It is laid out once: matplotlib would do that for each, and draw it twice."""
+    figure.set_dpi(_DPI)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+    files = {kind: io.BytesIO() for kind in kinds}
+    with mock.patch.object(subset, "Options", _WithoutShaping):
+        for kind, file in files.items():
+            figure.savefig(file, format=kind, dpi=_DPI, metadata=_UNDATED[kind])
+    return {kind: file.getvalue() for kind, file in files.items()}
+
+
+class _WithoutShaping(subset.Options):  # type: ignore[misc]
+    """A PDF places each glyph itself. Cutting down a font's tables for that would take most of its saving."""
+
+    def __init__(self, **options: object) -> None:
+        super().__init__(**options)
+        self.drop_tables += ["GDEF", "GPOS", "GSUB", "MATH"]
 
 
 def panels(titles: Sequence[str], across: str, up: str, note: str) -> tuple[Figure, list[Axes]]:
@@ -69,6 +88,8 @@ def panels(titles: Sequence[str], across: str, up: str, note: str) -> tuple[Figu
             va="bottom",
         )
         axes.tick_params(labelsize=8, labelleft=column == 0, labelbottom=number + columns >= len(titles))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_label_coords(0, 0)  # it has none, and placing it would measure the ticks
         found.append(axes)
     figure.supxlabel(across, x=(_MARGIN + columns * (_PANEL + _GAP) / 2) / width, size=9)
     figure.supylabel(up, x=0.08 / width, size=9)

@@ -1,13 +1,14 @@
 """A score with its error: pooled over folds, averaged over repeats, and uncertain in who was tested and labelled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from voxtune.arrays import Floats, Ints
+from voxtune.arrays import Floats, Ints, Mask
 from voxtune.results import metrics
 from voxtune.results.metrics import METRICS, Measured, mean_of
 from voxtune.results.scored import Scored
@@ -65,7 +66,7 @@ class Estimate:
     def bounded(self, lowest: float = 0.0) -> Interval:
         """Of a score up to 1. A perfect one shows no spread, and gets the exact bound for so many speakers."""
         half, doubt = max(self.half_width, self.least_width), _doubt(self.n)
-        low, high = np.clip([self.value - half, self.value + half], [lowest, lowest + doubt], [1 - doubt, 1]).tolist()
+        low, high = min(max(self.value - half, lowest), 1 - doubt), min(max(self.value + half, lowest + doubt), 1.0)
         return Interval(self.value, low, high)
 
     @property
@@ -96,10 +97,11 @@ class Estimator:
 
     def __init__(self, scored: Scored, focus: Sequence[int]) -> None:
         self._scored, self._focus = scored, list(focus)
-        labels = range(scored.probabilities.shape[1])
-        self.speakers_in = np.array([scored.n_speakers(scored.labels == label) for label in labels])
-        self.speakers_outside = np.array([scored.n_speakers(scored.labels != label) for label in focus])
-        self._n = scored.n_speakers(scored.labels >= 0)
+        k = scored.probabilities.shape[1]
+        rows = np.bincount(scored.speaker * k + scored.labels, minlength=scored.shape[0] * k).reshape(-1, k)
+        self.speakers_in = np.count_nonzero(rows, axis=0)
+        self.speakers_outside = np.count_nonzero(rows.sum(axis=1, keepdims=True) - rows[:, self._focus], axis=0)
+        self.n_speakers = int(np.count_nonzero(rows.any(axis=1)))
         # A class's mean is estimated from its own speakers, which costs their variance a degree of freedom.
         self._correction = np.sqrt(self.speakers_in / np.maximum(self.speakers_in - 1, 1))[scored.labels]
         self._cell = scored.cell
@@ -107,13 +109,13 @@ class Estimator:
 
     def estimates(self, names: Sequence[str] = METRICS) -> dict[str, Estimate]:
         own = self._scored
-        measured = metrics.counted(own.labels, own.probabilities, self._focus, own.weights, own.repeat)
+        measured = metrics.counted(own.labels, own.probabilities, self._focus, own.weights, own.repeat, names)
         if "auc" in names:
-            measured["auc"] = self._auc(np.zeros(len(own)), 0)
+            measured["auc"] = self._of_focus(metrics.auc)
         bases = {
             "sensitivity": self.speakers_in[self._focus],
             "specificity": self.speakers_outside,
-            "accuracy": np.array([self._n]),
+            "accuracy": np.array([self.n_speakers]),
         }
         estimates = {name: self._estimate(measured[name], bases.get(name, self.speakers_in)) for name in names}
         if "uar" in estimates:  # a class whose speakers are all right, or all wrong, shows no spread either
@@ -124,18 +126,17 @@ class Estimator:
         return estimates
 
     def matched_auc(self, place: Floats, within: float) -> Estimate:
-        return self._estimate(self._auc(place, within), self.speakers_in)
+        return self._estimate(
+            self._of_focus(partial(metrics.matched_auc, place=place, within=within)), self.speakers_in
+        )
 
     def sensitivity_at(self, specificity: float) -> Estimate:
-        own = self._scored
-        each = [(own.labels == c, own.probabilities[:, c], own.weights, own.repeat) for c in self._focus]
-        measured = mean_of([metrics.sensitivity_at(specificity, *arrays) for arrays in each])
+        measured = self._of_focus(partial(metrics.sensitivity_at, specificity))
         return self._estimate(measured, self.speakers_in[self._focus])
 
-    def _auc(self, place: Floats, within: float) -> Measured:
+    def _of_focus(self, metric: Callable[[Mask, Floats, Floats, Ints], Measured]) -> Measured:
         own = self._scored
-        each = [(own.labels == c, own.probabilities[:, c], own.weights, own.repeat) for c in self._focus]
-        return mean_of([metrics.auc(*arrays, place, within) for arrays in each])
+        return mean_of([metric(own.labels == c, own.probabilities[:, c], own.weights, own.repeat) for c in self._focus])
 
     def _estimate(self, measured: Measured, basis: Ints) -> Estimate:
         """A repeat in which the metric has no value is left out. `basis` counts the speakers of each term of a mean."""
@@ -144,7 +145,7 @@ class Estimator:
         is_valid = ~np.isnan(values) & self._has_rows.any(axis=1)
         if not is_valid.any():
             return Estimate(np.nan, np.zeros(n_speakers), np.zeros(self._has_rows.size), 0)
-        influence = np.where(is_valid[scored.repeat], measured.influence, 0)
+        influence = measured.influence if is_valid.all() else np.where(is_valid[scored.repeat], measured.influence, 0)
         speakers = np.bincount(scored.speaker, influence * self._correction, n_speakers) / is_valid.sum()
         # A left-out subject's cell has no UAR or AUC of its own. Its jackknife pseudo-value stands
         # in: what the pooled score owes to it, which for a mean is the cell's score exactly.
@@ -154,5 +155,5 @@ class Estimator:
         # A repeat that labels the same speakers again is no new draw of who is labelled.
         independent = n_cells / (1 + (is_valid.sum() - 1) * scored.overlap)
         cells = np.where(counts, pseudo - pseudo[counts].mean(), 0) / np.sqrt(independent * max(n_cells - 1, 1))
-        worth = min(self._n, len(basis) ** 2 / (1 / np.maximum(basis, 1)).sum())
+        worth = min(self.n_speakers, len(basis) ** 2 / (1 / np.maximum(basis, 1)).sum())
         return Estimate(float(values[is_valid].mean()), speakers, cells.ravel(), worth)

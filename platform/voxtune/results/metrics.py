@@ -30,21 +30,26 @@ def mean_of(measured: Sequence[Measured]) -> Measured:
 
 
 def counted(
-    labels: Ints, probabilities: Floats, focus: Sequence[int], weights: Floats, repeat: Ints
+    labels: Ints,
+    probabilities: Floats,
+    focus: Sequence[int],
+    weights: Floats,
+    repeat: Ints,
+    names: Sequence[str] = METRICS,
 ) -> dict[str, Measured]:
     """The metrics of the confusion matrix. Sensitivity, specificity and F1 are averaged over the `focus` classes."""
-    k, predicted = probabilities.shape[1], probabilities.argmax(axis=1)
-    is_hit, size = predicted == labels, (repeat.max() + 1) * k
-    parts = [(labels, weights * is_hit), (labels, weights), (predicted, weights)]
-    sums = np.hstack([np.bincount(repeat * k + own, weight, size).reshape(-1, k) for own, weight in parts])
+    k = probabilities.shape[1]
+    entry = (repeat * k + labels) * k + probabilities.argmax(axis=1)
+    matrices = np.bincount(entry, weights, (repeat.max() + 1) * k * k).reshape(-1, k, k)
+    sums = np.hstack([matrices.diagonal(0, 1, 2), matrices.sum(axis=2), matrices.sum(axis=1)])
     with np.errstate(invalid="ignore", divide="ignore"):
         values = _of_sums(sums, list(focus))
-        slopes = _of_sums(sums[:, None] + _STEP * np.eye(3 * k), list(focus))
-    places = [(repeat * 3 + part) * k + own for part, (own, _) in enumerate(parts)]
+        stepped = _of_sums(sums[:, None] + _STEP * np.eye(3 * k), list(focus))
     measured = {}
-    for name, value in values.items():
-        of_hit, of_actual, of_called = (slopes[name].imag.ravel()[own] / _STEP.imag for own in places)
-        measured[name] = Measured(value, weights * (is_hit * of_hit + of_actual + of_called))
+    for name in (name for name in names if name in values):
+        of_hit, of_actual, of_called = stepped[name].imag.reshape(-1, 3, k, 1).swapaxes(0, 1) / _STEP.imag
+        slopes = of_hit * np.eye(k) + of_actual + of_called.mT
+        measured[name] = Measured(values[name], weights * slopes.take(entry))
     return measured
 
 
@@ -65,13 +70,35 @@ def _of_sums(sums: Array, focus: list[int]) -> dict[str, Array]:
     }
 
 
-def auc(is_positive: Mask, scores: Floats, weights: Floats, repeat: Ints, place: Floats, within: float = 0) -> Measured:
-    """The chance that a positive outranks a negative, ties counting half, over pairs `within` reach in `place`."""
+def auc(is_positive: Mask, scores: Floats, weights: Floats, repeat: Ints) -> Measured:
+    """The chance that a positive outranks a negative of its repeat, ties counting half."""
+    order = _by_repeat_and_score(scores, repeat)
+    rank = np.empty(len(order), int)
+    rank[order] = np.append(0, (np.diff(scores[order]) != 0) | (np.diff(repeat[order]) != 0)).cumsum()
+    sides = []
+    for others in (weights * ~is_positive, weights * is_positive):
+        tied, totals = np.bincount(rank, others), np.bincount(repeat, others)
+        sides.append(((tied.cumsum() - tied / 2)[rank] - (totals.cumsum() - totals)[repeat], totals[repeat]))
+    (negatives_below, negatives), (positives_below, positives) = sides
+    wins = np.where(is_positive, negatives_below, positives - positives_below)
+    return _share_won(wins, np.where(is_positive, negatives, positives), is_positive, weights, repeat)
+
+
+def matched_auc(
+    is_positive: Mask, scores: Floats, weights: Floats, repeat: Ints, place: Floats, within: float
+) -> Measured:
+    """The same, over the pairs that are `within` reach in `place`."""
     rank = np.unique(scores, return_inverse=True)[1]
     place = place + repeat * (np.ptp(place) + 2 * within + 1)
     wins, pairs = np.zeros((2, len(scores)))
-    for own, other, order in ((is_positive, ~is_positive, rank), (~is_positive, is_positive, rank.max() - rank)):
+    positive, negative = np.flatnonzero(is_positive), np.flatnonzero(~is_positive)
+    for own, other, order in ((positive, negative, rank), (negative, positive, rank.max() - rank)):
         wins[own], pairs[own] = _outranked(order[own], place[own], order[other], place[other], weights[other], within)
+    return _share_won(wins, pairs, is_positive, weights, repeat)
+
+
+def _share_won(wins: Floats, pairs: Floats, is_positive: Mask, weights: Floats, repeat: Ints) -> Measured:
+    """From the weight of each row's partners, and of those with which it is in the right order."""
     won, paired = (np.bincount(repeat, weights * is_positive * own) for own in (wins, pairs))
     with np.errstate(invalid="ignore", divide="ignore"):
         values = won / paired
@@ -115,7 +142,7 @@ def _outranked(
 def sensitivity_at(specificity: float, is_positive: Mask, scores: Floats, weights: Floats, repeat: Ints) -> Measured:
     """The highest sensitivity of any threshold with at least this specificity."""
     values, influence = np.full(repeat.max() + 1, np.nan), np.zeros(len(scores))
-    order = np.lexsort((scores, repeat))
+    order = _by_repeat_and_score(scores, repeat)
     width = 0.75 * min(specificity, 1 - specificity)  # over which the ROC curve's slope is taken
     for rows in np.split(order, np.flatnonzero(np.diff(repeat[order])) + 1):
         positive, negative = (weights[rows] * (is_positive[rows] == side) for side in (True, False))
@@ -129,3 +156,9 @@ def sensitivity_at(specificity: float, is_positive: Mask, scores: Floats, weight
             values[repeat[rows[0]]] = value
             influence[rows] = positive * (called - value) - slope * negative * (called - called @ negative)
     return Measured(values, influence)
+
+
+def _by_repeat_and_score(scores: Floats, repeat: Ints) -> Ints:
+    """As by `lexsort`, which has neither the vectorised sort of floats nor the radix sort of short integers."""
+    order = np.argsort(scores)
+    return order[np.argsort(repeat[order].astype(np.int16), kind="stable")]

@@ -52,8 +52,9 @@ class People:
         for by, (codes, names) in self._groups.items():
             own = codes[scored.recording]
             for code in np.flatnonzero(np.bincount(own[own >= 0])).tolist():
-                about = {"by": by, "group": names[code], "n_speakers": scored.n_speakers(own == code)}
-                for metric, interval in _scores(Estimator(scored[own == code], focus), list(focus)).items():
+                estimator = Estimator(scored[own == code], focus)
+                about = {"by": by, "group": names[code], "n_speakers": estimator.n_speakers}
+                for metric, interval in _scores(estimator, list(focus)).items():
                     yield about | {"metric": metric} | interval._asdict()
 
 

@@ -1,7 +1,6 @@
 """An output folder's tables, as DataFrames."""
 
 import json
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +12,7 @@ import yaml
 
 from voxtune.audit.findings import Audit
 from voxtune.errors import InputError
+from voxtune.files import Location
 from voxtune.folder.layout import Folder
 from voxtune.folder.records import CellId
 from voxtune.protocol.settings import OVERLAP_NOTE
@@ -61,10 +61,29 @@ class Failure:
         return f"{self.cell}: {self.error.splitlines()[0]}"
 
 
+def _table(name: str) -> cached_property[pd.DataFrame]:
+    return cached_property(lambda results: results._read(name))
+
+
 class Results:
     """What a run saved. Each table is read when it is first used."""
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
+    predictions = _table("predictions")
+    segments = _table("segments")
+    splits = _table("splits")
+    trials = _table("trials")
+    epochs = _table("epochs")
+    cells = _table("cells")
+    models = _table("models")
+    model_trials = _table("model_trials")
+    recordings = _table("recordings")
+    features = _table("features")
+    subgroups = _table("subgroups")
+    comparisons = _table("comparisons")
+    efficiency = _table("efficiency")
+    controls = _table("controls")
+
+    def __init__(self, folder: Location) -> None:
         self.folder = Path(folder)
         self.files = Folder(self.folder)
         self.files.marker()
@@ -76,7 +95,7 @@ class Results:
     @cached_property
     def study(self) -> dict[str, Any]:
         """The resolved study, as in study.yaml."""
-        return dict(yaml.safe_load(self._existing(self.files.study).read_text(encoding="utf-8")))
+        return dict(yaml.load(self._existing(self.files.study).read_text(encoding="utf-8"), yaml.CSafeLoader))
 
     @cached_property
     def datasets(self) -> dict[str, DatasetFacts]:
@@ -127,62 +146,6 @@ class Results:
     @cached_property
     def curves(self) -> pd.DataFrame:
         return read_curves(self._existing(self.files.curves))
-
-    @cached_property
-    def predictions(self) -> pd.DataFrame:
-        return self._read("predictions")
-
-    @cached_property
-    def segments(self) -> pd.DataFrame:
-        return self._read("segments")
-
-    @cached_property
-    def splits(self) -> pd.DataFrame:
-        return self._read("splits")
-
-    @cached_property
-    def trials(self) -> pd.DataFrame:
-        return self._read("trials")
-
-    @cached_property
-    def epochs(self) -> pd.DataFrame:
-        return self._read("epochs")
-
-    @cached_property
-    def cells(self) -> pd.DataFrame:
-        return self._read("cells")
-
-    @cached_property
-    def models(self) -> pd.DataFrame:
-        return self._read("models")
-
-    @cached_property
-    def model_trials(self) -> pd.DataFrame:
-        return self._read("model_trials")
-
-    @cached_property
-    def recordings(self) -> pd.DataFrame:
-        return self._read("recordings")
-
-    @cached_property
-    def features(self) -> pd.DataFrame:
-        return self._read("features")
-
-    @cached_property
-    def subgroups(self) -> pd.DataFrame:
-        return self._read("subgroups")
-
-    @cached_property
-    def comparisons(self) -> pd.DataFrame:
-        return self._read("comparisons")
-
-    @cached_property
-    def efficiency(self) -> pd.DataFrame:
-        return self._read("efficiency")
-
-    @cached_property
-    def controls(self) -> pd.DataFrame:
-        return self._read("controls")
 
     def if_saved(self, name: str) -> pd.DataFrame | None:
         """A table that not every folder has."""

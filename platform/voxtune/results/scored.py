@@ -37,7 +37,7 @@ class Scored:
         repeat, fold = table["repeat"].to_numpy(), table["fold"].to_numpy()
         return cls(
             labels=_places(table["label"], classes),
-            probabilities=table[[f"p_{name}" for name in classes]].to_numpy(),
+            probabilities=np.ascontiguousarray(table[[f"p_{name}" for name in classes]]),
             weights=np.ones(len(table)),
             speaker=speaker,
             session=pd.factorize(session * len(speakers) + speaker)[0],
@@ -57,7 +57,10 @@ class Scored:
         return len(self.labels)
 
     def __getitem__(self, rows: Array) -> Self:
-        arrays: dict[str, Any] = {name: own[rows] for name, own in vars(self).items() if isinstance(own, np.ndarray)}
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows  # or each array would search the mask again
+        arrays: dict[str, Any] = {
+            name: own.take(rows, 0) for name, own in vars(self).items() if isinstance(own, np.ndarray)
+        }
         return replace(self, **arrays)
 
     @property
