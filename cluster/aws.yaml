@@ -1,4 +1,5 @@
-# An on-demand head on AWS, and spot workers that scale from zero. Set the region and the image; then, in the checkout:
+# An on-demand head on AWS, and spot workers that scale from zero. Set the region and the image.
+# Then, in the folder that holds cluster/:
 #
 #   ray up cluster/aws.yaml
 #   voxtune submit STUDY.yaml --to cluster/aws.yaml --out s3://BUCKET/runs/NAME
@@ -56,7 +57,7 @@ available_node_types:
       <<: *node
       InstanceType: g5.xlarge
 
-# Only code and pins, never studies/ or runs/. The paths are relative to where `ray up` runs: the checkout.
+# Only code and pins, never studies/ or runs/. The paths are relative to where `ray up` runs.
 file_mounts:
   ~/voxtune-cluster/source/platform/voxtune: platform/voxtune
   ~/voxtune-cluster/source/trainables/voxtune_trainables: trainables/voxtune_trainables

@@ -1,4 +1,5 @@
-# A lab's own Linux machines, over SSH. Set the addresses, the user and the key; then, in the checkout:
+# A lab's own Linux machines, over SSH. Set the addresses, the user and the key.
+# Then, in the folder that holds cluster/:
 #
 #   ray up cluster/lab.yaml
 #   voxtune submit STUDY.yaml --to cluster/lab.yaml
@@ -16,7 +17,7 @@ auth:
   # Ray copies this key to the head, which starts the workers with it. Make one for this alone, without a passphrase.
   ssh_private_key: ~/.ssh/voxtune
 
-# Only code and pins, never studies/ or runs/. The paths are relative to where `ray up` runs: the checkout.
+# Only code and pins, never studies/ or runs/. The paths are relative to where `ray up` runs.
 file_mounts:
   ~/voxtune-cluster/source/platform/voxtune: platform/voxtune
   ~/voxtune-cluster/source/trainables/voxtune_trainables: trainables/voxtune_trainables

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable, Sequence
 
-_MOST_PROBLEMS = 1000
+MOST_PROBLEMS = 1000
 
 
 class VoxtuneError(Exception):
@@ -21,6 +21,10 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f"did you mean {nearest[0]!r}?" if nearest else f"the choices are: {some(choices, 12) or 'none'}"
 
 
+def in_use(out: object) -> str:
+    return f"another voxtune is running in {out}; wait, or choose another --out"
+
+
 def some(items: Sequence[str], most: int = 5, separator: str = ", ") -> str:
     """Join the first few items, and count the rest."""
     rest = [f"and {len(items) - most} more"] if len(items) > most else []
@@ -30,4 +34,4 @@ def some(items: Sequence[str], most: int = 5, separator: str = ", ") -> str:
 def refuse(problems: Sequence[str], advice: str = "") -> None:
     """Raise for all the problems at once, if there are any."""
     if problems:
-        raise InputError(f"{some(problems, _MOST_PROBLEMS, '\n')}\n{advice}".strip())
+        raise InputError(f"{some(problems, MOST_PROBLEMS, '\n')}\n{advice}".strip())

@@ -18,6 +18,7 @@ from voxtune.sources import OWN_PACKAGES, source_of
 
 _DISTRIBUTION_OF_IMPORT = {"sklearn": "scikit-learn", "parselmouth": "praat-parselmouth", "yaml": "pyyaml"}
 _name_of = functools.cache(str)  # spelling a dtype takes longer than hashing a table's row
+_as_json = json.JSONEncoder(sort_keys=True).encode
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,14 @@ def digest(*parts: object) -> str:
             for block in part.blocks:
                 hasher.update(np.ascontiguousarray(block, np.float32).data)
         else:
-            data = part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode()
+            data = part if isinstance(part, bytes) else _as_json(part).encode()
             hasher.update(b"%d:" % len(data))
             hasher.update(data)
     return hasher.hexdigest()[:32]
 
 
 def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
+    with path.open("rb", buffering=0) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 

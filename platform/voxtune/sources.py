@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from voxtune import __version__
 from voxtune.errors import VoxtuneError
 
 OWN_PACKAGES = ("voxtune", "voxtune_trainables")
@@ -47,6 +48,26 @@ _memory = _Memory()
 def own_folders() -> list[Path]:
     """Where this process has voxtune's packages."""
     return [Path(str(importlib.import_module(package).__file__)).parent for package in OWN_PACKAGES]
+
+
+def own_files() -> dict[str, bytes]:
+    """This very voxtune, as it would lie installed in a folder of sys.path."""
+    entry_points = importlib.metadata.distribution("voxtune").read_text("entry_points.txt") or ""
+    files = dist_info("voxtune", __version__, entry_points)
+    for root in own_folders():
+        files |= {f"{root.name}/{name}": content for name, content in files_in(root, (".py", ".jinja")).items()}
+    return files
+
+
+def dist_info(name: str, version: str, entry_points: str) -> dict[str, bytes]:
+    """The files by which Python finds a distribution and its entry points."""
+    texts = {"METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n", "entry_points.txt": entry_points}
+    return {f"{name}-{version}.dist-info/{file}": text.encode() for file, text in texts.items()}
+
+
+def files_in(folder: Path, suffixes: tuple[str, ...] = (".py",)) -> dict[str, bytes]:
+    paths = (path for suffix in suffixes for path in folder.rglob(f"*{suffix}"))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def provide(files: Files) -> None:

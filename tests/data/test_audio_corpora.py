@@ -8,6 +8,7 @@ from support import commands
 from support.audio import tree
 from support.in_process import plan_of
 from support.tables import SHARED
+from voxtune.study.loading import load_study
 
 SUMMARY = "AufnahmeID,AufnahmeTyp,AufnahmeDatum,Diagnose,SprecherID,Geburtsdatum,Geschlecht,Pathologien"
 SESSIONS = {
@@ -27,7 +28,7 @@ def imported(kind, source, out):
 
 
 def starter(out):
-    return plan_of(voxtune.api.load_study(out / "study.yaml", methods=["acoustic-svm"]).model_dump()).datasets[0]
+    return plan_of(load_study(out / "study.yaml", methods=["acoustic-svm"]).model_dump()).datasets[0]
 
 
 def summary(path, *sessions):

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import platformdirs
@@ -24,6 +25,8 @@ class Cache:
     """A folder of entries, each a few named arrays. Several processes may share it."""
 
     root: Path
+    # What this command has learnt of each audio file, which an import and each dataset of one manifest ask again.
+    described: dict[object, tuple[str, dict[str, Any]]] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def of_user(cls) -> Cache:
@@ -35,23 +38,23 @@ class Cache:
     def get(self, key: str) -> dict[str, Array] | None:
         """The entry, or None if it is absent or damaged."""
         try:
-            arrays: dict[str, Array] = load_file(self.path(key))
-            is_whole = np.array_equal(arrays.pop(_CHECKSUM), _checksum(key, arrays))
+            arrays: dict[str, Array] = load_file(path := self.path(key))
+            is_whole = arrays.pop(_CHECKSUM).tobytes() == _checksum(key, arrays)
         except FileNotFoundError, SafetensorError, KeyError, TypeError:
             return None
-        mark_used(self.path(key))
+        mark_used(path)
         return arrays if is_whole else None
 
     def put(self, key: str, arrays: Mapping[str, Array]) -> None:
         plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
         with replacing(self.path(key)) as path:
-            save_file(plain | {_CHECKSUM: _checksum(key, plain)}, path)
+            save_file(plain | {_CHECKSUM: np.frombuffer(_checksum(key, plain), np.uint8)}, path)
 
     def drop(self, key: str) -> None:
         self.path(key).unlink(missing_ok=True)
 
     def path(self, key: str, suffix: str = ARRAYS) -> Path:
-        return self.root / key[:2] / f"{key}{suffix}"
+        return self.root / f"{key[:2]}/{key}{suffix}"
 
 
 def mark_used(path: Path) -> None:
@@ -60,6 +63,6 @@ def mark_used(path: Path) -> None:
         os.utime(path)
 
 
-def _checksum(key: str, arrays: Mapping[str, Array]) -> Array:
+def _checksum(key: str, arrays: Mapping[str, Array]) -> bytes:
     names = sorted(arrays)
-    return np.frombuffer(bytes.fromhex(digest(key, names, *(arrays[name] for name in names))), np.uint8)
+    return bytes.fromhex(digest(key, names, *(arrays[name] for name in names)))

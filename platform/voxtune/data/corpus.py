@@ -6,8 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from voxtune.arrays import Floats, Ints, Mask
 from voxtune.data import bandwidth
@@ -83,11 +81,13 @@ class Corpus:
     @cached_property
     def groups(self) -> Ints:
         """(n,) a number that speakers share when identical or overlapping content links them. No split parts one."""
+        from scipy.sparse import coo_array, csgraph  # slow to import, and only planning needs it
+
         own = self.recordings[["speaker", "content_hash"]].to_numpy()
         pairs = np.array([*own, *self.left_out, *overlaps(self.stretches)], object)
         n, (speakers, contents) = len(pairs), (pd.factorize(column)[0] for column in pairs.T)
         links = coo_array((np.ones(n), (speakers, n + contents)), shape=(2 * n, 2 * n))
-        return pd.factorize(connected_components(links, directed=False)[1][self.speakers])[0]
+        return pd.factorize(csgraph.connected_components(links, directed=False)[1][self.speakers])[0]
 
     def positive_class(self, wanted: str | None) -> str | None:
         """The class that sensitivity is about: `wanted`, or else the one not named like a control."""

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from voxtune.arrays import Floats, Ints
+from voxtune.data.audio.files import SUFFIXES
 from voxtune.data.identifiers import holds_identifiers, names_identifiers
 from voxtune.data.numbers import Numbers, read_numbers
 from voxtune.data.places import Place
@@ -16,7 +17,6 @@ from voxtune.errors import InputError, suggest
 
 _TEXT, _FILTERED = "text", "in a filter"
 _WITH_UNIT = re.compile(r"[+-]?[0-9][0-9.,]* ?(%|k?hz|db|m?s)", re.IGNORECASE)
-_AUDIO = re.compile(r"\.(wav|flac|ogg|mp3|nsp)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,6 @@ def _no_feature(header: str, values: Floats, texts: Collection[str], speakers: I
     # Numbers with a unit are a feature, which the user must mend.
     if not np.isnan(values).all() or any(_WITH_UNIT.fullmatch(text) for text in texts):
         return None
-    if any(_AUDIO.search(text) for text in texts):
+    if any(text.casefold().endswith(SUFFIXES) for text in texts):
         return "names of audio files, which are heard only in a manifest's `path` column"
     return _TEXT if len(texts) else "empty"

@@ -9,6 +9,7 @@ import pandas as pd
 
 from voxtune.data import excerpts
 from voxtune.data.audio import files
+from voxtune.data.audio.sound import Span
 from voxtune.data.manifest import path_faults
 from voxtune.data.metadata import doubts_in, nameless
 from voxtune.data.numbers import numbers_in
@@ -21,6 +22,7 @@ from voxtune.errors import InputError, refuse, some
 class Inputs:
     cells: pd.DataFrame  # what the model reads, with each `path` as a Place
     about: pd.DataFrame  # `item`, and `speaker` and `session` where they are given
+    spans: list[Span]  # each row's excerpt; none if the model reads columns
 
 
 def read_inputs(
@@ -44,7 +46,7 @@ def read_inputs(
     if not parts:
         raise InputError("there is nothing to classify")
     about = pd.concat([part.about for part in parts], ignore_index=True).fillna("")
-    return Inputs(pd.concat([part.cells for part in parts]), about)
+    return Inputs(pd.concat([part.cells for part in parts]), about, [span for part in parts for span in part.spans])
 
 
 def _read(
@@ -60,7 +62,7 @@ def _read(
     if needs_speakers:
         raise InputError(f"{path} does not say who speaks; give a manifest with `path` and `speaker` columns")
     places = _audio_in(path) if is_folder(path) else [path]
-    return Inputs(pd.DataFrame({"path": places}), pd.DataFrame({"item": map(str, places)}))
+    return Inputs(pd.DataFrame({"path": places}), pd.DataFrame({"item": map(str, places)}), [Span()] * len(places))
 
 
 def _audio_in(folder: Place) -> list[Place]:
@@ -79,9 +81,7 @@ def _sheet(path: Place, key: str, columns: Mapping[str, str]) -> Sheet:
 
 def _with_numbers(path: Place, sheet: Sheet, names: Sequence[str]) -> Sheet:
     """Read as the study read its table, while the file's delimiter and rows are known."""
-    refuse(
-        [f"{path} row {row}: it has fewer cells than the header, so some may have shifted" for row in sheet.short_rows]
-    )
+    refuse([f"{path} row {row}: {fault}" for row, fault in sheet.shifted])
     if missing := [repr(name) for name in names if column_name(name) not in sheet.cells]:
         raise InputError(f"{path} lacks the column {some(missing)}, which the model reads")
     cells = sheet.cells.astype(object)
@@ -100,15 +100,14 @@ def _described(
             raise InputError(f"{where} has no 'speaker' column, which is needed to join a speaker's rows")
         refuse([f"{where} row {row}: {problem}" for row, problem in nameless(about) + doubts_in(about)])
     about.insert(0, "item", list(map(str, range(len(cells)))))
-    if not reads and "path" in cells:
-        paths = cells["path"].str.replace("\\", "/")
-        spans, faults = excerpts.spans_in(cells, sheet.delimiter == ";")
-        refuse([f"{where} row {row}: {fault}" for row, fault in sorted(faults + path_faults(paths))])
+    if reads:
+        return Inputs(cells, about, [])
+    spans, faults = excerpts.spans_in(cells, sheet.delimiter == ";")
+    paths = cells["path"].str.replace("\\", "/") if "path" in cells else pd.Series(dtype="str")
+    refuse([f"{where} row {row}: {fault}" for row, fault in sorted(faults + path_faults(paths))])
+    if len(paths):
         about["item"] = list(map(excerpts.item_of, paths, spans, strict=True))
         places = [place_of(text, path.parent if path else Path()) for text in paths]
-        cells = cells.drop(columns="audio", errors="ignore").assign(
-            path=np.array([stored or place for stored, place in zip(located(places), places, strict=True)], object),
-            start=[span.start for span in spans],
-            end=np.array([span.end for span in spans], float),
-        )
-    return Inputs(cells, about)
+        found = [stored or place for stored, place in zip(located(places), places, strict=True)]
+        cells = cells.drop(columns="audio", errors="ignore").assign(path=np.array(found, object))
+    return Inputs(cells, about, spans)

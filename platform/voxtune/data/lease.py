@@ -11,7 +11,7 @@ from botocore.exceptions import ClientError
 
 from voxtune.data import s3
 from voxtune.data.s3 import S3Path
-from voxtune.errors import InputError, VoxtuneError
+from voxtune.errors import InputError, VoxtuneError, in_use
 
 NAME = ".lease"
 _SECONDS_BETWEEN_RENEWALS = 5
@@ -47,7 +47,7 @@ class Lease:
             while time.monotonic() < deadline and self._read()[1] == self._etag:
                 time.sleep(1)
         if not self._write(held=True):
-            raise InputError(f"another voxtune is running in {self._place}; wait, or choose another --out")
+            raise InputError(in_use(self._place))
         self._renewing.start()
         return self
 

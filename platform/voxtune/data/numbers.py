@@ -11,12 +11,11 @@ import pyarrow as pa
 from voxtune.arrays import Floats, Mask
 from voxtune.data.metadata import MISSING_MARKS, Problem
 from voxtune.data.sheets import column_name
-from voxtune.errors import refuse
+from voxtune.errors import MOST_PROBLEMS, refuse
 
 _EMPTY = sorted({"", ".", "<na>", "none", "--undefined--", *MISSING_MARKS})  # `.` is SPSS's, the last Praat's
 _LARGEST = 1e100  # squares and their sums stay finite
 _SPACE = "[ '\u00a0\u2019\u202f]"
-_MOST_PROBLEMS = 1000
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Numbers:
     def problems(self, cells: pd.DataFrame, headers: Mapping[str, str], otherwise: str = "") -> list[Problem]:
         """The label in `cells` of each bad cell's row, and what is wrong with it."""
         problems, bad = [], np.argwhere(self.is_text | self.is_ambiguous)
-        if len(bad) > _MOST_PROBLEMS:  # then the first of each row
+        if len(bad) > MOST_PROBLEMS:  # then the first of each row
             bad = bad[np.unique(bad[:, 0], return_index=True)[1]]
         for row, column in bad.tolist():
             cell = f"column {headers[cells.columns[column]]!r} holds {str(cells.iat[row, column])[:40]!r}"

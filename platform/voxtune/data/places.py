@@ -12,12 +12,13 @@ from pathlib import Path
 from voxtune.data import s3
 from voxtune.data.s3 import S3Path
 from voxtune.errors import InputError
+from voxtune.files import Location
 
 type Place = Path | S3Path
 _HERE = Path()
 
 
-def place_of(given: str | os.PathLike[str], base: Place = _HERE) -> Place:
+def place_of(given: Location, base: Place = _HERE) -> Place:
     """An `s3://` address, an absolute path, or one relative to `base`."""
     text = os.fspath(given)
     if address := re.fullmatch(r"s3:/+([^/]*)/?(.*)", text, re.IGNORECASE | re.DOTALL):  # a Path keeps one slash
@@ -25,7 +26,7 @@ def place_of(given: str | os.PathLike[str], base: Place = _HERE) -> Place:
     return Path(text) if text.startswith("/") else base / text
 
 
-def typed(given: str | os.PathLike[str], base: Path = _HERE) -> Place:
+def typed(given: Location, base: Path = _HERE) -> Place:
     """A place as a user gives it, on the command line or in a study."""
     text = os.path.expanduser(given)  # noqa: PTH111 - Path's raises for `~$book.xlsx`
     if "\0" in text or re.match(r"(?!s3)\w\w+:/", text, re.IGNORECASE):
@@ -94,16 +95,18 @@ def files_under(folder: Place) -> dict[str, Place]:
         found: dict[str, Place] = {p.key.removeprefix(prefix): p for p in s3.objects(S3Path(folder.bucket, prefix))}
     else:
         with reading(folder):
-            found = {path.relative_to(folder).as_posix(): path for path in _walk(folder, ())}
+            found = {name: folder / name for name in _walk(folder, ())}
     return {name: found[name] for name in sorted(found) if not any(map(_is_hidden, name.split("/")))}
 
 
-def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[str]:
     """A linked folder is followed, since it may be a whole class, unless it leads back up."""
     if (real := folder.resolve()) not in above:
         for entry in os.scandir(folder):
-            if not _is_hidden(entry.name):
-                yield from _walk(folder / entry.name, (*above, real)) if entry.is_dir() else [folder / entry.name]
+            if _is_hidden(entry.name) or not entry.is_dir():
+                yield entry.name
+            else:
+                yield from (f"{entry.name}/{name}" for name in _walk(folder / entry.name, (*above, real)))
 
 
 def _is_hidden(name: str) -> bool:

@@ -1,6 +1,6 @@
 """Which rows of a manifest or table a dataset scores, which only join the pool, and which are left out as bad."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -58,19 +58,20 @@ def skipped_rows(
 ) -> list[SkippedRow]:
     """Refuse all that is wrong at once, or leave out the rows with faults. A doubt takes the user's decision."""
     reasons = dict(reversed(faults))
-    labels = roles["label"]
-    lost = sorted(set(labels) - set(labels.drop(index=list(reasons))) - {""})
-    may_skip = skip_bad and not lost
-    lines = [f"{path} row {row}: {problem}" for row, problem in sorted([*doubts, *([] if may_skip else faults)])]
-    if faults and not may_skip:
-        refuse(
-            lines,
-            f"Every row of the class {lost[0]!r} is bad, so they cannot be left out."
-            if lost
-            else f"To leave out the bad rows ({len(reasons)}), give --skip-bad, or `skip_bad: true` in the dataset.",
-        )
-    refuse(lines)
+    labels = dict(zip(roles.index, roles["label"], strict=True))
+    obstacle = obstacle_to_skipping(labels, reasons, skip_bad, "row", ", or `skip_bad: true` in the dataset")
+    problems = sorted([*doubts, *(faults if obstacle else ())])
+    refuse([f"{path} row {row}: {problem}" for row, problem in problems], obstacle)
     return [SkippedRow(row, labels[row], reasons[row]) for row in sorted(reasons)]
+
+
+def obstacle_to_skipping[Key](
+    labels: Mapping[Key, str], bad: Collection[Key], skip_bad: bool, unit: str, otherwise: str = ""
+) -> str:
+    """What to tell a user whose `bad` rows or files cannot be left out. Empty if they can."""
+    if lost := sorted(set(labels.values()) - {label for key, label in labels.items() if key not in bad} - {""}):
+        return f"Every {unit} of the class {lost[0]!r} is bad, so they cannot be left out."
+    return f"To leave out the bad {unit}s ({len(bad)}), give --skip-bad{otherwise}." if bad and not skip_bad else ""
 
 
 def select(path: Place, table: pd.DataFrame, roles: pd.DataFrame, order: str) -> Selection:

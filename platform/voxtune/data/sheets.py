@@ -36,9 +36,14 @@ class Sheet:
     delimiter: str = ""  # of a text file
     short_rows: Sequence[int] = ()  # which were padded to the header's width
 
+    @property
+    def shifted(self) -> list[tuple[int, str]]:
+        """The short rows as faults, which they are where a number could land in another's column."""
+        return [(row, "it has fewer cells than the header, so some may have shifted") for row in self.short_rows]
+
 
 def tidied(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+    return " ".join((text if text.isascii() else unicodedata.normalize("NFC", text.translate(_INVISIBLE))).split())
 
 
 def column_name(header: str) -> str:

@@ -26,7 +26,7 @@ def load_table(path: Place, wanted: Wanted, ignore: Sequence[str] = (), keep: Se
     filtered = set(map(column_name, [*wanted.labelled, *(wanted.unlabelled or {})]))
     table, features = read.cells, choose_features(path, read, metadata, filtered, ignore, keep)
     faults = features.numbers.problems(features.cells, read.headers, ", or list the column under `ignore`")
-    faults += [(row, "it has fewer cells than the header, so some may have shifted") for row in read.short_rows]
+    faults += read.shifted
     roles = roles_of(path, table, wanted)
     skipped = skipped_rows(
         path, roles, faults + nameless(table), doubts_in(table) + _summary_rows(table), wanted.skip_bad

@@ -14,7 +14,7 @@ from voxtune.data.cache import Cache
 from voxtune.data.lease import Lease
 from voxtune.data.places import Place
 from voxtune.data.s3 import S3Path
-from voxtune.errors import InputError, VoxtuneError
+from voxtune.errors import InputError, VoxtuneError, in_use
 from voxtune.files import replacing
 from voxtune.folder.layout import Folder, alone_in
 from voxtune.folder.transfer import LEDGER, MARKER, Uploader, download, names_of_run, prefix_of, stored_names
@@ -103,7 +103,7 @@ def opened(place: Place, progress: Progress, may_be_new: bool = True) -> Iterato
     if (names := stored_names(place) if may_be_new else names_of_run(place)) and MARKER not in names:
         raise InputError(f"{place} holds {names[0]}, which is not from a voxtune run; choose an empty prefix as --out")
     home = Cache.of_user().root / "runs" / digest(s3.client().meta.endpoint_url, place.bucket, prefix_of(place))
-    with alone_in(home, str(place)), Lease(place, _name_of(home)) as lease:
+    with alone_in(home, in_use(place)), Lease(place, _name_of(home)) as lease:
         (output := _OnS3(place, home, lease, progress)).catch_up()
         try:
             yield output

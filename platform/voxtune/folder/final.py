@@ -43,11 +43,13 @@ class FinalModel:
         self._views = [(view, _extractor(view, encoder_file(data, place))) for place, view in enumerate(views)]
         self._lock = threading.Lock()  # a server calls from several threads, which no method is asked to bear
 
-    def predict(self, rows: pd.DataFrame, any_rate: bool = False, progress: Progress = QUIET) -> pd.DataFrame:
+    def predict(
+        self, rows: pd.DataFrame, any_rate: bool = False, progress: Progress = QUIET, spans: Sequence[Span] = ()
+    ) -> pd.DataFrame:
         """`predicted` and `p_<class>` for each row: a `path`, a file's bytes as `audio`, or the method's columns.
 
-        `start` and `end` select an excerpt. With `any_rate`, audio that lacks part of the model's bandwidth is
-        classified all the same.
+        `start` and `end` select an excerpt, unless they have been read as `spans`. With `any_rate`, audio that lacks
+        part of the model's bandwidth is classified all the same.
         """
         if not len(rows):
             raise InputError("there are no rows to classify")
@@ -59,7 +61,7 @@ class FinalModel:
             if isinstance(self.features, FromColumns):
                 probabilities = self._of_columns(self.features, named.astype(object).fillna(""), sessions)
             else:
-                probabilities = self._of_audio(named, sessions, any_rate, progress)
+                probabilities = self._of_audio(named, spans or _spans_in(named), sessions, any_rate, progress)
         table = pd.DataFrame(probabilities, index=rows.index, columns=[f"p_{name}" for name in self.card.classes])
         table.insert(0, "predicted", np.array(self.card.classes)[probabilities.argmax(axis=1)])
         return table
@@ -81,13 +83,13 @@ class FinalModel:
             refuse([f"row {row}: all its features are empty; remove it" for row in blank])
         return self._classify(list(values[:, None]), [0.0] * len(rows), sessions)
 
-    def _of_audio(self, rows: pd.DataFrame, sessions: Ints, any_rate: bool, progress: Progress) -> Floats:
+    def _of_audio(
+        self, rows: pd.DataFrame, spans: Sequence[Span], sessions: Ints, any_rate: bool, progress: Progress
+    ) -> Floats:
         if len({"path", "audio"} & {*rows}) != 1:
             raise InputError("this model takes audio: give either a `path` column, or files' bytes as `audio`")
         files = rows["path" if "path" in rows else "audio"].tolist()
         names = list(map(str, files)) if "path" in rows else [f"the audio of row {row}" for row in rows.index]
-        spans, faults = spans_in(rows)
-        refuse([f"row {row}: {fault}" for row, fault in faults])
         fetch([file for file in files if isinstance(file, S3Path)])
         cuts, problems = [], []
         for name, file, span in zip(names, files, spans, strict=True):  # this costs little, and classifying may not
@@ -133,6 +135,12 @@ class FinalModel:
         samples = handing.as_unlabelled(table, units, self.per_session).inputs()
         probabilities = handing.predict(self._classifier, samples, len(self.card.classes))
         return handing.per_recording(samples.recording, probabilities)[1]
+
+
+def _spans_in(rows: pd.DataFrame) -> list[Span]:
+    spans, faults = spans_in(rows)
+    refuse([f"row {row}: {fault}" for row, fault in faults])
+    return spans
 
 
 def _opened(file: object) -> AbstractContextManager[Signal]:

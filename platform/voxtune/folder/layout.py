@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from voxtune.errors import InputError
+from voxtune.errors import InputError, in_use
 from voxtune.files import replacing
 
 if TYPE_CHECKING:
@@ -127,10 +127,10 @@ class Folder:
         return FileLock(self.state / "publishing.lock")
 
     @contextmanager
-    def claimed(self) -> Iterator[None]:
-        """Create the folder if need be, and keep other processes out of it."""
+    def claimed(self, busy: str = "") -> Iterator[None]:
+        """Create the folder if need be, and keep other processes out of it. `busy` is what they are told."""
         self.check_writable()
-        with alone_in(self.root, str(self.root)):
+        with alone_in(self.root, busy or in_use(self.root)):
             if not self.marker_file.exists():
                 with replacing(self.marker_file) as path:
                     path.write_text(json.dumps(asdict(Marker(FORMAT, secrets.token_hex(16), secrets.token_hex(32)))))
@@ -139,14 +139,11 @@ class Folder:
 
 
 @contextmanager
-def alone_in(folder: Path, name: str) -> Iterator[None]:
+def alone_in(folder: Path, busy: str) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock", blocking=False)
     try:
-        lock.acquire()
+        lock = FileLock(folder / ".lock", blocking=False).acquire()
     except Timeout as error:
-        raise InputError(f"another voxtune is running in {name}; wait, or choose another --out") from error
-    try:
+        raise InputError(busy) from error
+    with lock:
         yield
-    finally:
-        lock.release()

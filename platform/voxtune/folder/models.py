@@ -90,8 +90,7 @@ def encoder_file(data: Path, place: int) -> Path:
 
 def method_and_features(data: Path, card: ModelCard) -> tuple[type[Method], Representation]:
     """This runs the user's own source, if the model holds any that is not installed."""
-    code = data / _CODE
-    sources.provide(files := {path.relative_to(code).as_posix(): path.read_bytes() for path in code.rglob("*.py")})
+    sources.provide(files := sources.files_in(data / _CODE))
     if file := sources.differing(files):
         raise VoxtuneError(
             f"the model was trained with another version of {file} than the one that is installed. "

@@ -11,10 +11,14 @@ from voxtune.errors import InputError, VoxtuneError
 _FILE = "model.safetensors"
 
 
-def read_weights(source: str, names: Sequence[str]) -> Arrays:
-    """The named tensors. `source` is the absolute path of a folder or a file, or else a model on the hub."""
+def weights_file(source: str) -> Path:
+    """`source` is the absolute path of a folder or a file, or else a model on the hub."""
     path = Path(source) if Path(source).is_absolute() else _from_hub(source)
-    path = path / _FILE if path.is_dir() else path
+    return path / _FILE if path.is_dir() else path
+
+
+def read_weights(source: str, names: Sequence[str]) -> Arrays:
+    path = weights_file(source)
     try:
         with safe_open(path, "numpy") as file:
             if missing := [name for name in names if name not in set(file.keys())]:

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from voxtune.errors import InputError, VoxtuneError, suggest
+from voxtune.files import Location
+from voxtune.folder.failures import environment_errors
 from voxtune.nights.naming import commit_of, fresh_name
 from voxtune.nights.night import INTERRUPTED, Night, Problem
 from voxtune.nights.root import Root
-from voxtune.nights.suite import Location, check_name, load_suite
+from voxtune.nights.suite import check_name, load_suite
 from voxtune.pipeline.comparing import check_tolerance
-from voxtune.pipeline.steps import Options, environment_errors
+from voxtune.pipeline.steps import Options
 from voxtune.progress import Progress
 from voxtune.tracking.fetching import mlflow_settings
 from voxtune.tracking.handle import try_store

@@ -7,8 +7,6 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from voxtune.errors import InputError
 from voxtune.files import replacing
 from voxtune.folder.layout import Folder
@@ -33,13 +31,7 @@ class Root:
             raise InputError(f"{self.path} is the output folder of a study; choose another --root")
         if self.latest.exists() and not self.latest.is_symlink():
             raise InputError(f"{self.latest} would be replaced by a link to the last night; choose another --root")
-        self.files.check_writable()
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / ".night.lock", blocking=False).acquire()
-        except Timeout as error:
-            raise InputError(f"another night is running in {self.path}; wait for it") from error
-        with lock, self.files.claimed():
+        with self.files.claimed(busy=f"another night is running in {self.path}; wait for it"):
             self.remember(self.baseline())
             yield
 

@@ -1,6 +1,5 @@
 """The studies of a suite, as a night runs them."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -8,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voxtune.errors import InputError, VoxtuneError, refuse
+from voxtune.files import Location
 from voxtune.study.loading import load_study, name_from
 from voxtune.study.schema import Study
 
-Location = str | os.PathLike[str]
 _LONGEST_STUDY_NAME = 80
 
 

@@ -1,33 +1,31 @@
 """`voxtune import`: a corpus as a manifest or a table, with a starter study. No edited file is overwritten."""
 
-import os
+import functools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from voxtune.data.audio.description import NO_SOUND_DB
-from voxtune.data.audio.sound import CANCELLED, NO_SOUND, Hearing, Span
 from voxtune.data.cache import Cache
 from voxtune.data.corpora import folder, lsvt, oxford, pc_gita, sakar, svd, voiced
 from voxtune.data.corpora.imported import Imported
 from voxtune.data.corpora.layout import Layout
 from voxtune.data.corpora.listed import Listed
+from voxtune.data.corpora.sifting import drop_bad, drop_copies
 from voxtune.data.metadata import KNOWN, doubts_in, one_spelling
 from voxtune.data.places import Place
 from voxtune.data.pruning import user_cache
-from voxtune.data.recordings import describe_all
 from voxtune.errors import InputError, VoxtuneError, refuse, some, suggest
 from voxtune.files import replacing
 from voxtune.pipeline.describe import class_counts
 from voxtune.pipeline.starter import study_of_manifest, study_of_table
-from voxtune.pipeline.steps import check_study
-from voxtune.progress import Progress
+from voxtune.progress import QUIET, Progress
 from voxtune.protocol.settings import as_list
 from voxtune.reporting.spreadsheet import as_csv, as_text
+from voxtune.study.corpora import audited_corpora
 from voxtune.study.loading import load_study, name_from
 
 _TABLES = {"sakar": sakar.read, "lsvt": lsvt.read, "oxford": oxford.read}
@@ -46,12 +44,12 @@ def import_corpus(
     if kind in _TABLES:
         return _write_table(kind, _TABLES[kind](source), out, progress)
     listed = folder.read(source, _layout(options)) if kind == _FOLDER else _AUDIO[kind](source)
-    with user_cache() as cache:  # a limit must not drop what the check of the starter study reads again
-        _check_audio(listed, skip_bad or kind != _FOLDER, cache, progress)
-        _drop_copies(listed)
+    with user_cache() as cache:
+        drop_bad(listed, skip_bad or kind != _FOLDER, cache, progress)
+        drop_copies(listed)
         if not listed.rows:
             raise InputError("\n".join([f"{source} holds no recording to import.", *_left_out_lines(listed)]))
-        return _write_manifest(name_from(source.name) if kind == _FOLDER else kind, listed, out, progress)
+        return _write_manifest(name_from(source.name) if kind == _FOLDER else kind, listed, out, cache, progress)
 
 
 def _layout(options: Mapping[str, Any]) -> Layout:
@@ -66,43 +64,10 @@ def _layout(options: Mapping[str, Any]) -> Layout:
     return Layout(**given)
 
 
-def _check_audio(listed: Listed, skip_bad: bool, cache: Cache, progress: Progress) -> None:
-    places = [listed.files[name] for name in listed.rows]
-    found = describe_all(places, [Span()] * len(places), Hearing(), cache, progress)
-    faults = {
-        name: own if isinstance(own, str) else NO_SOUND
-        for name, own in zip(listed.rows, found, strict=True)
-        if (own != CANCELLED if isinstance(own, str) else own.level_db == NO_SOUND_DB)  # the study can choose a channel
-    }
-    faults |= {name: "has a name that a manifest cannot hold; rename it" for name in listed.rows if _is_odd(name)}
-    lines = [f"{name} {fault}" for name, fault in faults.items()]
-    kept = {row["label"] for name, row in listed.rows.items() if name not in faults}
-    if lost := sorted({row["label"] for row in listed.rows.values()} - kept - {""}):
-        refuse(lines, f"Every file of the class {lost[0]!r} is bad, so they cannot be left out.")
-    if not skip_bad:
-        refuse(lines, "To leave these out, give --skip-bad.")
-    for name, fault in faults.items():
-        del listed.rows[name]
-        listed.left_out[name] = f"it {fault.partition(';')[0]}"
-
-
-def _drop_copies(listed: Listed) -> None:
-    first: dict[tuple[str, ...], str] = {}
-    for name, row in list(listed.rows.items()) if listed.once_by else ():
-        if first.setdefault(tuple(row[column] for column in listed.once_by), name) != name:
-            del listed.rows[name]
-            listed.left_out[name] = f"another folder or format has the same {' and '.join(listed.once_by)}"
-
-
-def _is_odd(name: str) -> bool:
-    """Such as one in another encoding than UTF-8, from an old archive."""
-    return "\\" in name or any(mark < " " or "\ud800" <= mark <= "\udfff" for mark in name)
-
-
-def _write_manifest(name: str, listed: Listed, out: Path, progress: Progress) -> pd.DataFrame:
+def _write_manifest(name: str, listed: Listed, out: Path, cache: Cache, progress: Progress) -> pd.DataFrame:
     names = sorted(listed.rows)
     rows = pd.DataFrame([listed.rows[own] for own in names]).fillna("")
-    rows = as_text(rows.assign(path=[_seen_from(out, listed.files[own]) for own in names]))
+    rows = as_text(rows.assign(path=_seen_from(out, [listed.files[own] for own in names])))
     rows = rows[[*(column for column in KNOWN if column in rows), *(column for column in rows if column not in KNOWN)]]
     rows["label"] = one_spelling(rows["label"])
     refuse([f"{names[row]}: {doubt}" for row, doubt in sorted(doubts_in(rows))])
@@ -121,7 +86,7 @@ def _write_manifest(name: str, listed: Listed, out: Path, progress: Progress) ->
         *_left_out_lines(listed),
         *([f"Each file that is left out is in {out / _LEFT_OUT}"] if listed.left_out else []),
         *listed.notes,
-        *(_obstacles(out / "study.yaml") if is_new else []),
+        *(_obstacles(out / "study.yaml", cache) if is_new else []),
     ]
     _say(lines, listed.credit, out, is_new, progress)
     return rows
@@ -167,9 +132,9 @@ def _left_out_lines(listed: Listed) -> list[str]:
     return [f"Left out, since {reason}: {some(names, 3)}" for reason, names in by_reason.items()]
 
 
-def _obstacles(study: Path) -> Iterator[str]:
+def _obstacles(study: Path, cache: Cache) -> Iterator[str]:
     try:
-        audits = check_study(load_study(study))
+        _, audits = audited_corpora(load_study(study), cache, QUIET)
     except InputError as error:
         yield f"Before it can run: {error}"
     else:
@@ -177,15 +142,17 @@ def _obstacles(study: Path) -> Iterator[str]:
             yield "Before it can run: " * finding.stops_run + finding.message
 
 
-def _seen_from(out: Path, place: Place) -> str:
+def _seen_from(out: Path, places: Sequence[Place]) -> list[str]:
     """Relative, so that the two folders can move together, unless they share only the root."""
-    if not isinstance(place, Path):
-        return str(place)
-    out, place = out.resolve(), place.parent.resolve() / place.name
-    if out.parts[:2] != place.parts[:2]:
-        return str(place)
-    relative = os.path.relpath(place, out)
-    return relative if relative[0].isalnum() or relative[0] == "." else f"./{relative}"  # and not a formula
+    home = out.resolve()
+
+    @functools.cache
+    def way_to(folder: Path) -> Path:
+        real = folder.resolve()
+        return real.relative_to(home, walk_up=True) if real.parts[:2] == home.parts[:2] else real
+
+    texts = (str(way_to(own.parent) / own.name if isinstance(own, Path) else own) for own in places)
+    return [text if text[0].isalnum() or text[0] in "./" else f"./{text}" for text in texts]  # and not a formula
 
 
 def _printable(text: str) -> str:

@@ -43,7 +43,7 @@ def predict(
     if by not in (None, "speaker", "session"):
         raise InputError(f"`by` is {by!r}; give speaker or session")
     progress.say(NOTICE + f" This model's note: {card.note}." * bool(card.note))
-    probabilities = model.predict(rows.cells, any_rate, progress).drop(columns="predicted")
+    probabilities = model.predict(rows.cells, any_rate, progress, rows.spans).drop(columns="predicted")
     return answers(rows.about, probabilities.to_numpy(), card.classes, by, priors)
 
 

@@ -5,9 +5,8 @@ import importlib.util
 import sys
 from pathlib import Path
 
-from voxtune import __version__
 from voxtune.method.discovery import INPUTS, METHODS
-from voxtune.sources import Files, own_folders
+from voxtune.sources import Files, dist_info, own_files
 from voxtune.study.code import foreign_files
 from voxtune.study.overrides import configure_methods
 from voxtune.study.schema import Study
@@ -15,12 +14,7 @@ from voxtune.study.schema import Study
 
 def own_code() -> Files:
     """This very voxtune, so that the head runs what was tried here."""
-    entry_points = importlib.metadata.distribution("voxtune").read_text("entry_points.txt") or ""
-    files = _distribution("lib", "voxtune", __version__, entry_points)
-    for root in own_folders():
-        paths = [path for pattern in ("*.py", "*.jinja") for path in root.rglob(pattern)]
-        files |= {f"lib/{path.relative_to(root.parent).as_posix()}": path.read_bytes() for path in paths}
-    return files
+    return _below("lib", own_files())
 
 
 def users_packages(study: Study) -> Files:
@@ -33,7 +27,7 @@ def users_packages(study: Study) -> Files:
             if _is_installed(package):
                 files[f"packages/{package}/{file}"] = source
     for package in {file.split("/")[1] for file in files}:
-        files |= _distribution(f"packages/{package}", f"sent_{package}", "0", _entry_points(package, files))
+        files |= _below(f"packages/{package}", dist_info(f"sent_{package}", "0", _entry_points(package, files)))
     return files
 
 
@@ -54,9 +48,5 @@ def _entry_points(package: str, files: Files) -> str:
     return "".join(lines)
 
 
-def _distribution(folder: str, name: str, version: str, entry_points: str) -> dict[str, bytes]:
-    info = f"{folder}/{name}-{version}.dist-info"
-    return {
-        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n".encode(),
-        f"{info}/entry_points.txt": entry_points.encode(),
-    }
+def _below(folder: str, files: Files) -> dict[str, bytes]:
+    return {f"{folder}/{name}": content for name, content in files.items()}

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from voxtune.data.places import typed
 from voxtune.errors import InputError, VoxtuneError
-from voxtune.files import replacing
+from voxtune.files import Location, replacing
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.folder.transfer import download
@@ -22,10 +22,10 @@ from voxtune.submission.terms import BASE
 
 
 def collect(
-    run: str | os.PathLike[str],
-    out: str | os.PathLike[str] | None = None,
+    run: Location,
+    out: Location | None = None,
     *,
-    cluster: str | os.PathLike[str] | None = None,
+    cluster: Location | None = None,
 ) -> Path:
     """Copy a run from `s3://`, or from the head of the launcher file `cluster`. Gives the folder, `out` or runs/NAME.
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from voxtune.data.places import Place, typed
 from voxtune.errors import InputError, VoxtuneError
 from voxtune.hashing import digest
-from voxtune.sources import differing
+from voxtune.sources import differing, files_in
 from voxtune.study.loading import load_study
 from voxtune.submission.addresses import refuse_secrets
 from voxtune.submission.keeping import Kept
@@ -84,5 +84,5 @@ def _provide(packages: Path) -> None:
     for own in sorted(packages.glob("*")):
         if importlib.util.find_spec(own.name) is None:
             os.environ["PYTHONPATH"] += f"{os.pathsep}{own}"
-        elif file := differing({path.relative_to(own).as_posix(): path.read_bytes() for path in own.rglob("*.py")}):
+        elif file := differing(files_in(own)):
             raise VoxtuneError(f"the head has another version of {file} installed; update or uninstall it there")

@@ -16,7 +16,7 @@ import yaml
 from voxtune.data.places import absolute, typed
 from voxtune.hashing import digest
 from voxtune.method.discovery import split_file
-from voxtune.study.loading import Source
+from voxtune.study.loading import Source, study_file
 from voxtune.study.schema import Study
 from voxtune.study.yaml_text import read_yaml
 from voxtune.submission import unpack
@@ -35,7 +35,7 @@ def write_parcel(
     files = {**own_code(), **users_packages(study)}
     content = _with_own_files(study, files)
     if isinstance(source, Mapping) or not is_data(source):
-        written = source if isinstance(source, Mapping) else read_yaml(Path(source).expanduser())
+        written = source if isinstance(source, Mapping) else read_yaml(Path(str(study_file(source))))
         files[_STUDY] = _study_text(content, [written, manifest]).encode()
     folder = f"parcels/{digest({name: digest(data) for name, data in files.items()})[:12]}"
     if isinstance(source, Mapping) or _STUDY in files:

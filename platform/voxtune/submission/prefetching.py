@@ -5,6 +5,7 @@ from pathlib import Path
 
 from voxtune.features.hub import files_of, identity_of
 from voxtune.features.views import encoders_in
+from voxtune.method.pretrained import weights_file
 from voxtune.study.loading import Source
 from voxtune.study.overrides import configure_methods
 from voxtune.submission.dataless import load_without_data
@@ -15,17 +16,9 @@ def prefetch(study: Source | None = None, *, methods: Sequence[str] = ()) -> dic
     places = {}
     for configured in configure_methods(load_without_data(study, methods=methods)):  # this reads the `weights`
         if configured.weights:
-            places[configured.weights] = _place_of(configured.weights)
+            places[configured.weights] = weights_file(configured.weights).parent
         for features in configured.all_features:
             for encoder in encoders_in(features).values():
                 identity_of(encoder)
                 places[encoder.model] = files_of(encoder.model)[0].parent
     return places
-
-
-def _place_of(weights: str) -> Path:
-    from huggingface_hub import try_to_load_from_cache
-
-    if Path(weights).is_absolute():
-        return Path(weights)
-    return Path(str(try_to_load_from_cache(weights, "model.safetensors"))).parent

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from voxtune.errors import InputError, VoxtuneError
+from voxtune.files import Location
 from voxtune.submission.terms import Submitted, is_first
 
 _RAY = [sys.executable, "-P", "-m", "ray.scripts.scripts"]
@@ -17,7 +18,7 @@ _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
 _LINES_OF_A_FAILURE = 6
 
 
-def launcher_file(given: str | os.PathLike[str], option: str) -> str:
+def launcher_file(given: Location, option: str) -> str:
     path = Path(given).expanduser()
     if not path.is_file():
         raise InputError(f"{option} is {given}, which is no launcher file such as cluster/lab.yaml")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from voxtune.data.places import typed
 from voxtune.errors import InputError, VoxtuneError
+from voxtune.files import Location
 from voxtune.progress import Progress
 from voxtune.study.loading import Source
 from voxtune.submission import ray_cli
@@ -20,10 +21,10 @@ from voxtune.tracking.orders import resolve_uri
 
 def submit(
     study: Source,
-    to: str | os.PathLike[str],
-    out: str | os.PathLike[str] | None = None,
+    to: Location,
+    out: Location | None = None,
     *,
-    manifest: str | os.PathLike[str] | None = None,
+    manifest: Location | None = None,
     methods: Sequence[str] = (),
     skip_bad: bool = False,
     register: bool = False,

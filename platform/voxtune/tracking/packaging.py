@@ -1,6 +1,5 @@
 """Putting MLflow's own files beside a final model's data: its signature and requirements. This needs no server."""
 
-import importlib.metadata
 import tempfile
 import zipfile
 from pathlib import Path
@@ -13,7 +12,7 @@ from mlflow.types.schema import AnyType
 from voxtune import __version__
 from voxtune.folder.layout import Folder
 from voxtune.folder.models import DATA, ModelCard
-from voxtune.sources import own_folders
+from voxtune.sources import own_files
 from voxtune.tracking import models
 from voxtune.tracking.orders import Orders
 
@@ -59,15 +58,10 @@ def _signature(card: ModelCard) -> ModelSignature:
 def _write_wheel(path: Path) -> None:
     """This very voxtune. Listed by name, it would be whatever the package index has under that name."""
     info = f"voxtune-{__version__}.dist-info"
-    files = {
-        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: voxtune\nVersion: {__version__}\n",
-        f"{info}/WHEEL": "Wheel-Version: 1.0\nGenerator: voxtune\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-        f"{info}/entry_points.txt": importlib.metadata.distribution("voxtune").read_text("entry_points.txt") or "",
-    }
-    for root in own_folders():
-        files |= {file.relative_to(root.parent).as_posix(): file.read_text("utf-8") for file in root.rglob("*.py")}
-    files[f"{info}/RECORD"] = "".join(f"{name},,\n" for name in [*files, f"{info}/RECORD"])
+    files = own_files()
+    files[f"{info}/WHEEL"] = b"Wheel-Version: 1.0\nGenerator: voxtune\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+    files[f"{info}/RECORD"] = "".join(f"{name},,\n" for name in [*files, f"{info}/RECORD"]).encode()
     path.parent.mkdir(exist_ok=True)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as wheel:
-        for name, text in sorted(files.items()):
-            wheel.writestr(name, text)
+        for name, content in sorted(files.items()):
+            wheel.writestr(name, content)

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
@@ -57,13 +58,12 @@ def describe(place: Place, spans: Sequence[Span], hearing: Hearing, cache: Cache
     """Each excerpt of one file, or what is wrong with it. The file is decoded only if something is new."""
     try:
         file = AudioFile.at(place)
-        stamp, file_hash = file.stamp(), file.content_hash()
-        key = digest("info", file_hash, _code(), astuple(hearing))
-        entry = cache.get(key)
-        known = json.loads(entry["json"].tobytes()) if entry else {}
+        seen = os.path.normpath(str(file.place)), (stamp := file.stamp()), hearing
+        file_hash, known = cache.described.get(seen) or _stored(file, hearing, cache)
         if new := [span for span in spans if repr(span) not in known]:
             known |= _measured(file, new, hearing)
-            cache.put(key, {"json": np.frombuffer(json.dumps(known).encode(), np.uint8)})
+            cache.put(_key(file_hash, hearing), {"json": np.frombuffer(json.dumps(known).encode(), np.uint8)})
+        cache.described[seen] = file_hash, known
     except InputError as error:
         return [str(error)] * len(spans)
     found = [known[repr(span)] for span in spans]
@@ -73,9 +73,19 @@ def describe(place: Place, spans: Sequence[Span], hearing: Hearing, cache: Cache
     ]
 
 
+def _stored(file: AudioFile, hearing: Hearing, cache: Cache) -> tuple[str, dict[str, Any]]:
+    """The file's hash, and what the cache has on each of its excerpts."""
+    entry = cache.get(_key(file_hash := file.content_hash(), hearing))
+    return file_hash, json.loads(entry["json"].tobytes()) if entry else {}
+
+
+def _key(file_hash: str, hearing: Hearing) -> str:
+    return digest("info", file_hash, _recipe(hearing))
+
+
 @functools.cache
-def _code() -> str:
-    return digest(astuple(code_of(__name__, within=("voxtune.data.audio",))))
+def _recipe(hearing: Hearing) -> str:
+    return digest(astuple(code_of(__name__, within=("voxtune.data.audio",))), astuple(hearing))
 
 
 def _measured(file: AudioFile, spans: Sequence[Span], hearing: Hearing) -> dict[str, Any]:

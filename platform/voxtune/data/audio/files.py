@@ -18,9 +18,8 @@ from voxtune.errors import InputError
 from voxtune.hashing import digest, file_digest
 
 _DECODED = ".wav .rf64 .w64 .flac .ogg .oga .opus .mp3 .aif .aiff .aifc .au .caf .sph .nsp"
-_UNDECODED = (
-    ".m4a .mp4 .mov .aac .wma .amr .3gp .webm .dss .ds2"  # named as such, since passing over them would be silent
-)
+# These are named as what they are, since passing over them would be silent.
+_UNDECODED = ".m4a .mp4 .mov .aac .wma .amr .3gp .webm .dss .ds2"
 SUFFIXES = (*_DECODED.split(), physionet.HEADER, *_UNDECODED.split())
 MISSING = "does not exist (paths are relative to the manifest)"
 _LARGEST_SAMPLE = 1e12  # its square and their sums stay finite

@@ -1,10 +1,11 @@
 """A folder's metadata, from any number of files and sheets, and the rows of it that belong to a recording."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from voxtune.data.audio.files import SUFFIXES
 from voxtune.data.metadata import KNOWN
@@ -77,7 +78,8 @@ def _labelled(text: str) -> tuple[str, str]:
 def _plain(key: str) -> str:
     """An id, or a file's path without its suffix."""
     text = column_name(key).replace("\\", "/").removeprefix("./")
-    return text.removesuffix(suffix) if (suffix := PurePosixPath(text).suffix) in SUFFIXES else text
+    stem, suffix = posixpath.splitext(text)
+    return stem if suffix in SUFFIXES else text
 
 
 class Index:

@@ -45,8 +45,7 @@ class Layout:
 def unmatched(listed: Listed, layout: Layout, details: Mapping[str, str], reason: str, hint: str = "") -> None:
     """Refuse these files, or leave them out if the layout allows it."""
     for name in details:
-        listed.rows.pop(name, None)
-        listed.left_out[name] = reason
+        listed.leave_out(name, reason)
     if not layout.skip_unmatched or not listed.rows:
         count = f"That is {len(details)} of the {len(listed.audio)} audio files. "
         refuse([f"{name}: {reason}{own}" for name, own in details.items()], count + hint + _SKIP * bool(listed.rows))

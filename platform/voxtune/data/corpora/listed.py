@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from voxtune.data.audio import physionet
 from voxtune.data.audio.files import SUFFIXES
@@ -35,9 +36,13 @@ class Listed:
             raise InputError(f"{source} holds no audio file, only {_by_suffix(listed.files) or 'empty folders'}")
         return listed
 
-    @property
+    @cached_property
     def audio(self) -> dict[str, Place]:
         return {name: place for name, place in self.files.items() if place.suffix.casefold() in SUFFIXES}
+
+    def leave_out(self, name: str, reason: str) -> None:
+        self.rows.pop(name, None)
+        self.left_out[name] = reason
 
     def other_files(self) -> str:
         """Those that are no audio, counted by their suffix."""
