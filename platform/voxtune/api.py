@@ -1,33 +1,27 @@
-"""The commands as Python functions. A study is a YAML file, a bundled name, a manifest, a table or a mapping."""
+"""The commands as Python functions. Each imports what it needs when it is called, so that a short one starts fast.
+
+A study is a YAML file, a bundled study's name, a manifest, a table, or a mapping like the file's.
+"""
+
+from __future__ import annotations  # a notebook's help reads them, and most of their names are not imported
 
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
-from voxtune.audit.findings import RECORD, as_records, overviews
-from voxtune.data.cache import Cache
-from voxtune.data.places import absolute, typed
-from voxtune.data.pruning import Usage, limit_of, prune, set_limit
-from voxtune.folder.final import FinalModel
-from voxtune.folder.layout import Folder
-from voxtune.method.discovery import installed_methods
-from voxtune.nights.api import nightly as nightly
-from voxtune.nights.api import pin_night as pin_night
-from voxtune.pipeline import predicting
-from voxtune.pipeline import templates as bundled
-from voxtune.pipeline.steps import Options, check_study, dry_run, environment_errors, run_study, upload_run
+from voxtune.files import Location
+from voxtune.folder.failures import environment_errors
 from voxtune.progress import Progress
-from voxtune.results.saved import Results as Results
-from voxtune.study.configured import written
-from voxtune.study.loading import Source, load_study
-from voxtune.submission.collecting import collect as collect
-from voxtune.submission.prefetching import prefetch as prefetch
-from voxtune.submission.sending import submit as submit
 
-Location = str | os.PathLike[str]
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from voxtune.data.pruning import Usage
+    from voxtune.folder.final import FinalModel
+    from voxtune.results.saved import Results
+    from voxtune.study.loading import Source
+
 DEMO_FOLDER = Path("runs", "synthetic-demo")
 
 
@@ -46,6 +40,9 @@ def run(
     progress: bool = True,
 ) -> Results:
     """Run or resume a study. Failed cells do not raise: they are in the results' `failures`."""
+    from voxtune.pipeline.steps import Options, run_study
+    from voxtune.study.loading import load_study
+
     options = Options(out, workers, address, tracking_uri, refresh)
     shown = Progress(progress)
     loaded = load_study(study, manifest, methods, skip_bad)
@@ -66,6 +63,9 @@ def plan(
     skip_bad: bool = False,
 ) -> pd.DataFrame:
     """A row for each cell that `run` would compute or keep. `attrs["skipped"]` says what is left out."""
+    from voxtune.pipeline.steps import Options, dry_run
+    from voxtune.study.loading import load_study
+
     standing = dry_run(load_study(study, manifest, methods, skip_bad), Options(out))
     table = standing.table()
     table.attrs["skipped"] = [str(skipped) for skipped in standing.plan.skipped]
@@ -74,6 +74,9 @@ def plan(
 
 def upload(folder: Location, *, tracking_uri: str | None = None, progress: bool = True) -> None:
     """Send a finished run, on disk or on S3, to an MLflow server: whatever that lacks of it."""
+    from voxtune.data.places import typed
+    from voxtune.pipeline.steps import upload_run
+
     upload_run(typed(folder), tracking_uri, Progress(progress))
 
 
@@ -95,15 +98,19 @@ def import_corpus(
 
     `kind` is svd, pc-gita, voiced, folder, sakar, lsvt or oxford. A folder takes the command's options as keywords.
     """
+    from voxtune.data.places import absolute, typed
     from voxtune.pipeline import importing
 
-    with environment_errors(Folder(folder := Path(out).expanduser())):
+    with environment_errors(folder := Path(out).expanduser()):
         return importing.import_corpus(kind, absolute(typed(source)), folder, layout, skip_bad, Progress(progress))
 
 
 def cache(*, limit: int | str | None = None, clear: bool = False) -> Usage:
     """The cache's folder and size. `limit`, such as "20GB" or "none", holds from now on; `clear` empties it."""
-    with environment_errors(Folder(Path())):
+    from voxtune.data.cache import Cache
+    from voxtune.data.pruning import limit_of, prune, set_limit
+
+    with environment_errors(Path()):
         own = Cache.of_user()
         if limit is not None:
             set_limit(own, limit)
@@ -112,6 +119,8 @@ def cache(*, limit: int | str | None = None, clear: bool = False) -> Usage:
 
 def load_model(model: Location, *, tracking_uri: str | None = None) -> FinalModel:
     """Open a final model's folder or MLflow URI, to `predict` with it many times."""
+    from voxtune.pipeline import predicting
+
     return predicting.open_model(os.fspath(model), tracking_uri)
 
 
@@ -126,6 +135,12 @@ def predict(
     progress: bool = True,
 ) -> pd.DataFrame:
     """Classify audio files, folders, manifests or tables. `by` is `speaker` or `session`, for a row for each."""
+    import pandas as pd
+
+    from voxtune.data.places import typed
+    from voxtune.folder.final import FinalModel
+    from voxtune.pipeline import predicting
+
     opened = model if isinstance(model, FinalModel) else load_model(model, tracking_uri=tracking_uri)
     given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     paths = given if isinstance(given, pd.DataFrame) else list(map(typed, given))
@@ -134,6 +149,8 @@ def predict(
 
 def load(folder: Location) -> Results:
     """Open the results of an earlier run."""
+    from voxtune.results.saved import Results
+
     return Results(folder)
 
 
@@ -147,14 +164,20 @@ def report(
     """Rebuild the tables, figures and report.html, also of a running study. The keywords override its `report`."""
     from voxtune.pipeline.publishing import publish_report
 
-    given, files = {"targets": targets, "specificity": specificity, "baseline": baseline}, Results(folder).files
+    given, files = {"targets": targets, "specificity": specificity, "baseline": baseline}, load(folder).files
     with environment_errors(files):
         publish_report(files, {name: value for name, value in given.items() if value is not None})
-    return Results(folder)
+    return load(folder)
 
 
 def check(study: Source, *, manifest: Location | None = None, skip_bad: bool = False) -> pd.DataFrame:
     """Audit the data without training: a row for each finding. `attrs["datasets"]` describes each dataset."""
+    import pandas as pd
+
+    from voxtune.audit.findings import RECORD, as_records, overviews
+    from voxtune.pipeline.steps import check_study
+    from voxtune.study.loading import load_study
+
     audits = check_study(load_study(study, manifest, skip_bad=skip_bad))
     findings = pd.DataFrame(as_records(audits), columns=list(RECORD))
     findings.attrs["datasets"] = overviews(audits)
@@ -166,6 +189,7 @@ def compare(
 ) -> pd.DataFrame:
     """The paired change in UAR between two folders or MLflow runs, with a `verdict` for each method and budget."""
     from voxtune.pipeline.comparing import compare_runs
+    from voxtune.results.saved import Results
 
     old, now = (os.fspath(own.folder if isinstance(own, Results) else own) for own in (baseline, new))
     return compare_runs(old, now, tolerance, tracking_uri)
@@ -173,6 +197,11 @@ def compare(
 
 def methods() -> pd.DataFrame:
     """A row for each installed method. `space` spells each parameter as a study file would."""
+    import pandas as pd
+
+    from voxtune.method.discovery import installed_methods
+    from voxtune.study.configured import written
+
     return pd.DataFrame(
         {
             "method": name,
@@ -194,10 +223,16 @@ def methods() -> pd.DataFrame:
 
 def templates() -> pd.DataFrame:
     """A row for each bundled study, which `run` takes by its `name`, and for each set of deployment files."""
-    return pd.DataFrame({"name": name, "description": own.description} for name, own in bundled.all_templates().items())
+    import pandas as pd
+
+    from voxtune.pipeline.templates import all_templates
+
+    return pd.DataFrame({"name": name, "description": own.description} for name, own in all_templates().items())
 
 
 def copy_template(name: str, out: Location = ".") -> list[Path]:
     """Write a template, or a group such as `thesis`, below `out` at its paths in the repository. Gives those files."""
-    with environment_errors(Folder(folder := Path(out).expanduser())):
-        return bundled.copy_template(name, folder)
+    from voxtune.pipeline.templates import write_template
+
+    with environment_errors(folder := Path(out).expanduser()):
+        return write_template(name, folder)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import voxtune
-from voxtune.cli.common import Address, DryRun, Methods, Refresh, Register, SkipBad, Workers, interruptible
+from voxtune.cli.common import Address, DryRun, Methods, Refresh, Register, SkipBad, Tolerance, Workers, interruptible
 from voxtune.cli.importing import import_corpus
 from voxtune.cli.nightly import nightly
 from voxtune.cli.submitting import collect, prefetch, submit
@@ -71,7 +71,8 @@ def run(
     refresh: Refresh = False,
 ) -> None:
     """Run a study, or resume it."""
-    from voxtune.cli.display import show_plan, show_results
+    from voxtune.cli.display import show_results
+    from voxtune.cli.previews import show_plan
     from voxtune.study.loading import load_study
 
     if dry_run:
@@ -110,7 +111,7 @@ def check(
     skip_bad: SkipBad = False,
 ) -> None:
     """Audit the data without training. Exits with 2 on a finding that would stop a run."""
-    from voxtune.cli.display import show_audits
+    from voxtune.cli.previews import show_audits
     from voxtune.study.loading import load_study
 
     show_audits(load_study(study, manifest, skip_bad=skip_bad), as_json)
@@ -177,7 +178,7 @@ def report(
 def compare(
     baseline: Annotated[str, typer.Argument(help="An output folder, or an MLflow run as runs:/ID.")],
     new: Annotated[str, typer.Argument(help="The same, of the run to judge.")],
-    tolerance: Annotated[float, typer.Option(help="The drop in UAR that is let through.")] = 0.02,
+    tolerance: Tolerance = 0.02,
     tracking_uri: Annotated[str | None, typer.Option(help="The store of a run. Default: MLFLOW_TRACKING_URI.")] = None,
 ) -> None:
     """Compare two runs on the speakers that they share. Exits with 3 on a significant drop beyond the tolerance."""

@@ -14,6 +14,7 @@ Refresh = Annotated[bool, typer.Option("--refresh", help="Recompute results that
 Methods = Annotated[list[str] | None, typer.Option(help="Only this method. Repeat it for more.")]
 Register = Annotated[bool, typer.Option("--register", help="Register the final models in MLflow.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the plan, and train nothing.")]
+Tolerance = Annotated[float, typer.Option(help="The drop in UAR that is let through.")]
 Address = Annotated[str | None, typer.Option(help="A Ray cluster to join. Default: a private one.")]
 
 

@@ -1,6 +1,5 @@
 """What the commands print."""
 
-import json
 import shlex
 import sys
 
@@ -10,18 +9,12 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from voxtune.audit.findings import as_records, overviews
-from voxtune.pipeline.describe import describe, stale_message
-from voxtune.pipeline.steps import Options, check_study, dry_run
-from voxtune.progress import Progress
 from voxtune.reporting.formats import text_of
 from voxtune.reporting.spreadsheet import as_csv
 from voxtune.results.curves import spelt, uar_table
 from voxtune.results.intervals import Interval
 from voxtune.results.regression import REGRESSION, UNSCORED
 from voxtune.results.saved import Results
-from voxtune.study.corpora import refuse_faults
-from voxtune.study.schema import Study
 
 
 def show_results(results: Results) -> int:
@@ -32,7 +25,7 @@ def show_results(results: Results) -> int:
         for level, table in tables.items():
             if not table.empty and (level == "recording" or not table.equals(tables["recording"])):
                 print(f"\n{name}: UAR per {level} with its 95% interval, by labelled {unit}")
-                _print_table(table.reset_index(), facts.note)
+                print_table(table.reset_index(), facts.note)
     print(f"\n{results.summary}\nReport: {results.files.report}")
     if results.files.mlflow_db.exists():
         print(f"MLflow: voxtune ui {shlex.quote(str(results.folder))}")
@@ -43,26 +36,13 @@ def show_results(results: Results) -> int:
     return 1 if failures else 0
 
 
-def show_audits(study: Study, as_json: bool) -> None:
-    """Print them, and then refuse what a run would."""
-    audits = check_study(study, Progress())
-    if as_json:
-        print(json.dumps({"findings": as_records(audits), "datasets": overviews(audits)}, indent=2))
-    else:
-        for name, audit in audits.items():
-            found = [f"- {finding.message}" for finding in audit.findings]
-            print(name, *audit.lines(), f"Findings: {len(found) or 'none'}", *found, sep="\n  ")
-    sys.stdout.flush()
-    refuse_faults(study, audits)
-
-
 def show_comparison(table: pd.DataFrame, tolerance: float) -> int:
     """Print it, and return the exit status."""
     changes = [Interval(*own) for own in table[["difference", "low", "high"]].to_numpy()]
     shown = table[["dataset", "method", "budget"]].join(table[["baseline", "new"]].map(text_of))
     shown["new less baseline"] = ["" if pd.isna(own.value) else spelt(own, "+") for own in changes]
     print("UAR per recording, and its paired change with the 95% interval")
-    _print_table(shown.assign(speakers=table["n_speakers"], verdict=table["verdict"]))
+    print_table(shown.assign(speakers=table["n_speakers"], verdict=table["verdict"]))
     print(*table.attrs["notes"], sep="\n")
     for verdict, words, status in (
         (REGRESSION, f"Regression: a significant drop of more than {tolerance:g} in", 3),
@@ -78,20 +58,6 @@ def show_comparison(table: pd.DataFrame, tolerance: float) -> int:
 def print_csv(table: pd.DataFrame) -> None:
     sys.stdout.buffer.write(as_csv(table).encode(errors="replace"))
     sys.stdout.flush()
-
-
-def show_plan(study: Study, out: str | None) -> None:
-    standing = dry_run(study, options := Options(out), Progress())
-    cells = standing.table()
-    cells["budget"] = cells["budget"].mask(cells["final_model"], "final model")
-    counts = cells.assign(cells=1, done=cells["status"] == "done", stale=cells["status"] == "stale")
-    totals = counts.groupby(["dataset", "method", "budget"], sort=False)[
-        ["cells", "done", "stale", "trials", "trials_done"]
-    ]
-    _print_table(totals.sum().reset_index().rename(columns={"trials_done": "trials done"}))
-    print(*describe(standing), sep="\n")
-    if standing.changes:
-        print(stale_message(standing, str(options.place(study))))
 
 
 def show_methods(methods: pd.DataFrame) -> None:
@@ -116,7 +82,7 @@ def _inline(value: object) -> str:
     return yaml.safe_dump([value], default_flow_style=True, sort_keys=False, width=200).strip()[1:-1]
 
 
-def _print_table(frame: pd.DataFrame, note: str = "") -> None:
+def print_table(frame: pd.DataFrame, note: str = "") -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for column in frame.columns:
         table.add_column(str(column), justify="left" if column in ("dataset", "method") else "right", overflow="fold")

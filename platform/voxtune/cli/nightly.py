@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voxtune.cli.common import Address, Workers, interruptible
-from voxtune.errors import InputError
+import voxtune
+from voxtune.cli.common import Address, Tolerance, Workers, interruptible
 
 if TYPE_CHECKING:
     from voxtune.nights.night import Night
@@ -17,7 +17,7 @@ def nightly(
     studies: Annotated[list[str] | None, typer.Argument(help="The suite: study files, or folders of them.")] = None,
     name: Annotated[str, typer.Option(help="The suite's name in MLflow. Each name has its own baseline.")] = "nightly",
     root: Annotated[str | None, typer.Option(help="The folder of all its nights. Default: runs/NAME.")] = None,
-    tolerance: Annotated[float, typer.Option(help="The drop in UAR that is let through.")] = 0.02,
+    tolerance: Tolerance = 0.02,
     pin: Annotated[
         str | None, typer.Option(metavar="NIGHT", help="Make this night, or the `latest`, the baseline. Runs nothing.")
     ] = None,
@@ -33,15 +33,16 @@ def nightly(
     ] = None,
 ) -> None:
     """Run a suite afresh, and compare it with its pinned baseline. Exits with 3 on a regression."""
-    from voxtune.nights import api
-
     if pin is not None:
         if studies:
-            raise InputError("--pin runs nothing, so give it no study; run the night first, and then --pin latest")
-        print(f"The baseline of {name} is now {api.pin_night(pin, name=name, root=root, tracking_uri=tracking_uri)}.")
+            raise voxtune.InputError(
+                "--pin runs nothing, so give it no study; run the night first, and then --pin latest"
+            )
+        pinned = voxtune.pin_night(pin, name=name, root=root, tracking_uri=tracking_uri)
+        print(f"The baseline of {name} is now {pinned}.")
         return
     with interruptible("The next night starts afresh."):
-        night = api.nightly(
+        night = voxtune.nightly(
             studies or [],
             name=name,
             root=root,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from voxtune.errors import InputError, VoxtuneError, some, suggest
 from voxtune.files import replacing
-from voxtune.sources import own_folders
+from voxtune.sources import own_files
 from voxtune.study.bundled import bundled_folder, bundled_studies
 
 
@@ -30,6 +30,7 @@ _DEPLOYMENTS = {
     "nightly/kubernetes": Template("The nightly benchmark as a CronJob.", ("infra/nightly/kubernetes/*.yaml",)),
     "nightly/systemd": Template("The nightly benchmark as a timer.", ("infra/nightly/systemd/voxtune-nightly.*",)),
 }
+_TOPS = {"voxtune": "platform", "voxtune_trainables": "trainables"}
 _PROJECT = ("pyproject.toml", "constraints.txt", "README.md", "LICENSE")
 
 
@@ -45,7 +46,7 @@ def all_templates() -> dict[str, Template]:
     } | _DEPLOYMENTS
 
 
-def copy_template(name: str, out: Path) -> list[Path]:
+def write_template(name: str, out: Path) -> list[Path]:
     """Write the template, or all those below `name/`, and give their files. One that differs is never overwritten."""
     known, below = all_templates(), f"{name.rstrip('/')}/"
     if not (chosen := [template for own, template in known.items() if f"{own}/".startswith(below)]):
@@ -70,7 +71,7 @@ def _source() -> dict[Path, bytes]:
     """This very voxtune as a project, which `ray up` syncs and `docker build` installs."""
     files = _bundled(*_PROJECT)
     files[Path(".python-version")] = f"{sys.version_info.major}.{sys.version_info.minor}\n".encode()
-    for place, root in zip(("platform", "trainables"), own_folders(), strict=True):
-        paths = [path for pattern in ("*.py", "*.jinja", "py.typed") for path in root.rglob(pattern)]
-        files |= {place / path.relative_to(root.parent): path.read_bytes() for path in paths}
+    for name, content in own_files().items():
+        if top := _TOPS.get(name.partition("/")[0]):
+            files[Path(top, name)] = content
     return files
