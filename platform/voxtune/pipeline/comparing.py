@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from voxtune.errors import InputError
+from voxtune.folder.failures import environment_errors
 from voxtune.folder.layout import Folder
-from voxtune.pipeline.steps import environment_errors
 from voxtune.results.regression import compare_sides
 from voxtune.results.saved import Results
 from voxtune.results.side import Side

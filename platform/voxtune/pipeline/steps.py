@@ -1,23 +1,18 @@
 """The order of a run: check, take stock, train, aggregate, track."""
 
 import os
-import re
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from safetensors import SafetensorError
-
 from voxtune.audit.findings import Audit
 from voxtune.data.places import Place, typed
 from voxtune.data.pruning import user_cache
-from voxtune.data.s3 import S3Path
-from voxtune.errors import InputError, VoxtuneError
+from voxtune.errors import InputError
 from voxtune.files import replacing
 from voxtune.folder.durable import glimpsed, opened
+from voxtune.folder.failures import environment_errors
 from voxtune.folder.ledger import Ledger
 from voxtune.pipeline.describe import describe
 from voxtune.pipeline.orders import tracking_orders
@@ -122,17 +117,3 @@ def _try_cluster(address: str) -> None:
 
     with cluster.connected(address):
         pass
-
-
-@contextmanager
-def environment_errors(place: object) -> Iterator[None]:
-    """`place` is the folder that is being worked on."""
-    try:
-        yield
-    except (OSError, sqlite3.DatabaseError, SafetensorError) as error:
-        if re.search("No space left|disk is full", str(error)) and not getattr(error, "filename", None):
-            own = "" if isinstance(place, S3Path) else f"{place}, "  # its copy is in the cache
-            reason = f"a disk is full: that of {own}the cache or the temporary files"
-        else:
-            reason = str(error) if isinstance(error, OSError) else f"{place}: {error}"
-        raise VoxtuneError(f"{reason}. Mend that and run the command again.") from error

@@ -17,9 +17,9 @@ from voxtune.features.workers import Shared
 from voxtune.folder.records import Reading
 from voxtune.method import handing
 from voxtune.method.base import Classifier, Context, Method
+from voxtune.method.pictures import picture_arrays
 from voxtune.method.samples import Labelled, Unlabelled
 from voxtune.method.space import Params
-from voxtune.method.views import views_of
 from voxtune.protocol.imbalance import Imbalance
 from voxtune.protocol.units import Units
 from voxtune.search.checkpoint import Checkpoint
@@ -190,7 +190,7 @@ class Deliver(Fit):
             self.method.classifier.load(Path(folder))  # a model that cannot be opened is a failure now
             paths = [path for path in Path(folder).rglob("*") if path.is_file()]
             files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-        return Reply(files=files, arrays=views_of(classifier, labelled))
+        return Reply(files=files, arrays=picture_arrays(classifier, labelled))
 
 
 def _tally(labels: Ints, probabilities: Floats) -> Floats:

@@ -12,7 +12,8 @@ from contextlib import contextmanager, suppress
 from mlflow.entities import Run
 
 from voxtune.errors import InputError
-from voxtune.tracking.suite import KIND, SuiteStore, mlflow_errors
+from voxtune.tracking.runs import KIND
+from voxtune.tracking.suite import SuiteStore, mlflow_errors
 
 NIGHT = "night"
 HOLDER, HEARD = "voxtune.holder", "voxtune.heard"

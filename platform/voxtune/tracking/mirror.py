@@ -22,7 +22,7 @@ from voxtune.tracking.direct import EndedRun, Point
 from voxtune.tracking.logged import log_model
 from voxtune.tracking.orders import MethodOrder, Orders
 from voxtune.tracking.pictures import log_pictures
-from voxtune.tracking.runs import Run, Runs
+from voxtune.tracking.runs import KIND, Run, Runs
 from voxtune.tracking.summary import log_summary, note_tags
 
 _RECIPE = "voxtune.recipe"
@@ -86,7 +86,7 @@ class Mirror:
         recipes = {self._parent_key(order): order.recipe for order in self._methods.values()}
 
         def is_stale(key: str, run: Run) -> bool:
-            if run.tags["voxtune.kind"] in ("cell", "trial"):
+            if run.tags[KIND] in ("cell", "trial"):
                 return key.partition("/")[0] not in current
             return run.tags.get(_RECIPE) != recipes.get(key)
 
@@ -104,7 +104,7 @@ class Mirror:
 
     def _tags(self, kind: str, dataset: str, method: str) -> dict[str, str]:
         note = self._orders.datasets[dataset].note
-        return {"voxtune.kind": kind, "dataset": dataset, "method": method, **note_tags(note)}
+        return {KIND: kind, "dataset": dataset, "method": method, **note_tags(note)}
 
     def _parent(self, order: MethodOrder) -> Run:
         tags = self._tags("method", order.dataset, order.method) | {_RECIPE: order.recipe}

@@ -12,8 +12,8 @@ from voxtune.errors import VoxtuneError
 from voxtune.results.side import Side
 from voxtune.tracking.fetching import side_in
 from voxtune.tracking.lease import NIGHT, is_open, leased
-from voxtune.tracking.runs import FOLDER
-from voxtune.tracking.suite import KIND, SuiteStore, mlflow_errors
+from voxtune.tracking.runs import FOLDER, KIND
+from voxtune.tracking.suite import SuiteStore, mlflow_errors
 
 _PIN = "voxtune.baseline"  # of the experiment, so that it outlives the run that it names
 _NUMBER, _COMPLETE, _TIDIED = "voxtune.number", "voxtune.complete", "voxtune.tidied"

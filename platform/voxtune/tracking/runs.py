@@ -16,7 +16,7 @@ from voxtune.tracking.direct import DirectStore, EndedRun, Point
 
 MODEL_LINK = "model"
 REGISTERED = "voxtune_registered"  # a logged model's tag
-FOLDER = "voxtune.folder"
+FOLDER, KIND = "voxtune.folder", "voxtune.kind"
 _KEY = "voxtune.key"
 _PARENT = "mlflow.parentRunId"
 

@@ -9,10 +9,8 @@ from mlflow.entities import Run, ViewType
 from voxtune.errors import InputError, VoxtuneError
 from voxtune.folder.layout import Folder
 from voxtune.tracking.orders import reason_of
-from voxtune.tracking.runs import all_runs
+from voxtune.tracking.runs import KIND, all_runs
 from voxtune.tracking.store import embedded_uri, open_experiment, prepare_embedded
-
-KIND = "voxtune.kind"
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from voxtune.folder.records import CellId
 from voxtune.hashing import digest
 from voxtune.results.saved import Results
 from voxtune.results.side import Side
-from voxtune.tracking.runs import Runs
+from voxtune.tracking.runs import KIND, Runs
 
 _IDENTIFYING = ["item", "speaker", "session"]
 
@@ -27,7 +27,7 @@ def log_summary(runs: Runs, results: Results) -> None:
     key = f"summary:{digest(files.table('predictions').read_bytes(), files.nameless_report.read_bytes())}"
     runs.delete(lambda other, _: other.startswith("summary:") and other != key)
     note = "; ".join(sorted({facts.note for facts in results.datasets.values() if facts.note}))
-    run = runs.open(key, "summary", {"voxtune.kind": "summary", **note_tags(note)})
+    run = runs.open(key, "summary", {KIND: "summary", **note_tags(note)})
     if run.is_written:
         return
     with tempfile.TemporaryDirectory() as scratch:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from mlflow.entities import Metric
 
-from voxtune.tracking.suite import KIND, SuiteStore, mlflow_errors
+from voxtune.tracking.runs import KIND
+from voxtune.tracking.suite import SuiteStore, mlflow_errors
 
 _TREND = "trend"
 _OWNER = ("study", "dataset", "method")

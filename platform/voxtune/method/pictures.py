@@ -12,7 +12,7 @@ _IMITATED = 32  # a batch, for the sake of batch norm
 _SHOWN = 6
 
 
-def views_of(classifier: Classifier, labelled: Labelled) -> dict[str, Array]:
+def picture_arrays(classifier: Classifier, labelled: Labelled) -> dict[str, Array]:
     """`projection` (n, 2) with `labels`, and `real` with `imitated` (n, frames, bins), as far as it offers them."""
     views: dict[str, Array] = {}
     some = labelled[_spread(len(labelled), _PROJECTED)]
