@@ -3,11 +3,13 @@
 A reference is an entry point's name, `package.module:Class`, `package.module.Class` or `/folder/file.py:Class`.
 """
 
+import functools
 import logging
 import pkgutil
 import re
+import sys
 from collections.abc import Mapping
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +27,7 @@ Inputs = str | Mapping[str, str]  # a reference, or one for each view's name
 
 
 def method_names() -> list[str]:
-    return sorted(entry_points(group=METHODS).names)
+    return sorted(_points(METHODS).names)
 
 
 def installed_methods() -> dict[str, type[Method]]:
@@ -69,7 +71,7 @@ def load_features(method: type[Method], inputs: Inputs | None) -> Representation
 
 def portable(reference: str, group: str) -> str:
     """The form in which another process finds it, given the source. A file is read now, into a module of its own."""
-    points = entry_points(group=group)
+    points = _points(group)
     if reference in points.names:
         module, name = points[reference].module, points[reference].attr
         return reference if module.partition(".")[0] in sources.OWN_PACKAGES else f"{module}:{name}"
@@ -99,8 +101,18 @@ def short_name(reference: str) -> str:
     return parts[1] if parts else Path(reference).name
 
 
+def _points(group: str) -> EntryPoints:
+    """Listing them reads every installed distribution, so it is done again only once a folder of sys.path changes."""
+    return _listed(group, tuple((path, path.stat().st_mtime_ns) for path in map(Path, sys.path) if path.exists()))
+
+
+@functools.lru_cache
+def _listed(group: str, state_of_path: object) -> EntryPoints:
+    return entry_points(group=group)
+
+
 def _load(group: str, what: str, reference: str) -> Any:
-    points = entry_points(group=group)
+    points = _points(group)
     is_named = reference in points.names
     if not is_named and not {":", "."} & {*reference}:
         raise InputError(f"there is no {what} {reference!r}; {suggest(reference, points.names)}")
@@ -116,7 +128,7 @@ def _load(group: str, what: str, reference: str) -> Any:
 
 
 def _adapted(found: type, reference: str) -> Any:
-    for point in entry_points(group=_ADAPTERS):
+    for point in _points(_ADAPTERS):
         if method := point.load()(found):
             return method
     raise _error(reference, "method", "is neither a voxtune.method.Method nor a scikit-learn classifier")
@@ -124,6 +136,6 @@ def _adapted(found: type, reference: str) -> Any:
 
 def _error(reference: str, what: str, problem: str) -> VoxtuneError:
     """A broken installation is the environment's fault, and anything else the study's."""
-    if points := entry_points(group=f"voxtune.{what}s", name=reference):
+    if points := _points(f"voxtune.{what}s").select(name=reference):
         return VoxtuneError(f"{what} {reference!r} ({points[reference].value}) {problem}")
     return InputError(f"{what} {reference!r} {problem}")
