@@ -71,3 +71,12 @@ def test_a_size_that_cannot_be_read_deletes_nothing(cache, size):
     with pytest.raises(voxtune.InputError, match="such as 500MB"):
         voxtune.cache(limit=size)
     assert cache.get(KEYS[0])
+
+
+def test_an_import_and_a_study_of_two_datasets_each_hash_a_file_once(cache, manifest, tmp_path, monkeypatch):
+    hashed, content_hash = [], AudioFile.content_hash
+    monkeypatch.setattr(AudioFile, "content_hash", lambda file: hashed.append(file) or content_hash(file))
+    voxtune.import_corpus("folder", manifest.parent, tmp_path / "out", metadata=manifest, key="path", progress=False)
+    assert len(hashed) == 48
+    voxtune.check({"datasets": {name: {"manifest": manifest} for name in ("one", "other")}})
+    assert len(hashed) == 2 * 48
