@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import pandas as pd
 
+from voxtune.data.missing import MISSING_MARKS
 from voxtune.data.places import Place
 from voxtune.data.sheets import NoSuchColumnError, Sheet, column_name, read_sheet, tidied
 from voxtune.errors import InputError, some, suggest
 
 KNOWN = ("path", "speaker", "label", "session", "task", "sex", "age", "fold", "start", "end")
-MISSING_MARKS = {"na", "n/a", "#n/a", "nan", "null", "?", "-"}
 type Problem = tuple[int, str]  # a row's number, and what is wrong with it
 
 

@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow as pa
 
 from voxtune.arrays import Floats, Mask
-from voxtune.data.metadata import MISSING_MARKS, Problem
+from voxtune.data.metadata import Problem
+from voxtune.data.missing import BLANKS
 from voxtune.data.sheets import column_name
 from voxtune.errors import MOST_PROBLEMS, refuse
 
-_EMPTY = sorted({"", ".", "<na>", "none", "--undefined--", *MISSING_MARKS})  # `.` is SPSS's, the last Praat's
+_EMPTY = sorted({*BLANKS, ".", "--undefined--"})  # SPSS's and Praat's
 _LARGEST = 1e100  # squares and their sums stay finite
 _SPACE = "[ '\u00a0\u2019\u202f]"
 

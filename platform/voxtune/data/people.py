@@ -7,10 +7,11 @@ from contextlib import suppress
 import numpy as np
 
 from voxtune.arrays import Floats
+from voxtune.data.missing import BLANKS
 
 MATCHED_YEARS = 3
 WANTED = {"age": "years, as a number", "sex": "m, f, other, or a code from 0 to 2"}
-_UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "unknown", "?", "-"}
+_UNKNOWN = {*BLANKS, "unknown"}
 _SEXES = {
     **dict.fromkeys(["m", "male", "man", "männlich", "masculino"], 0.0),
     **dict.fromkeys(["f", "w", "female", "woman", "weiblich", "femenino"], 1.0),

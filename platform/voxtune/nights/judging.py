@@ -5,19 +5,18 @@ from dataclasses import replace
 import pandas as pd
 
 from voxtune.errors import InputError, some
-from voxtune.nights.night import BAD_INPUT, FAILED, REGRESSED, Night, Problem
+from voxtune.nights.night import BAD_INPUT, FAILED, POINT, REGRESSED, Night, Problem
 from voxtune.results.regression import REGRESSION, compare_sides
 from voxtune.results.saved import Results
 from voxtune.results.searches import costs
 from voxtune.results.side import Side
 
-_POINT = ["dataset", "method", "budget"]
 _MOST_NAMED = 30
 
 
 def take_scores(night: Night, study: str, results: Results) -> None:
-    scores = _uars(results).rename(columns={"value": "uar"})[[*_POINT, "uar", "low", "high"]]
-    seconds = [_seconds(results, *point) for point in scores[_POINT].to_numpy()]
+    scores = _uars(results).rename(columns={"value": "uar"})[[*POINT, "uar", "low", "high"]]
+    seconds = [_seconds(results, *point) for point in scores[POINT].to_numpy()]
     night.study_scores[study] = scores.assign(seconds=seconds)
     if failures := results.failures:
         methods = dict.fromkeys(f"{own.cell.method} on {own.cell.dataset}" for own in failures)
@@ -27,7 +26,7 @@ def take_scores(night: Night, study: str, results: Results) -> None:
 
 def judge(night: Night, study: str, old: Side, new: Side) -> None:
     """`old` is from MLflow and knows no speaker's name, so no message of the comparison holds one."""
-    was, now = (set(_uars(side)[_POINT].itertuples(index=False, name=None)) for side in (old, new))
+    was, now = (set(_uars(side)[POINT].itertuples(index=False, name=None)) for side in (old, new))
     for words, own, other in (("New in {}, and not compared", now, was), ("Gone from {}", was, now)):
         if lone := _named(own, other):
             night.notes.append(f"{words.format(study)}: {some(lone, _MOST_NAMED)}.")
@@ -64,7 +63,7 @@ def _uars(side: Side | Results) -> pd.DataFrame:
 
 
 def _only(side: Side, points: set[tuple[str, ...]]) -> Side:
-    return replace(side, curves=side.curves[pd.MultiIndex.from_frame(side.curves[_POINT]).isin(points)])
+    return replace(side, curves=side.curves[pd.MultiIndex.from_frame(side.curves[POINT]).isin(points)])
 
 
 def _named(own: set[tuple[str, ...]], other: set[tuple[str, ...]]) -> list[str]:

@@ -11,8 +11,9 @@ from voxtune.tracking.orders import without_passwords
 FAILED, BAD_INPUT, REGRESSED, INTERRUPTED = 1, 2, 3, 130
 # The gravest first. A regression is not hidden by another study's failure, which the lines still name.
 _VERDICTS = {INTERRUPTED: "interrupted", REGRESSED: "regression", FAILED: "failed", BAD_INPUT: "not judged"}
-SCORES = ["study", "dataset", "method", "budget", "uar", "low", "high", "seconds"]
-CHANGES = ["study", "dataset", "method", "budget", "baseline", "new", "difference", "low", "high", "verdict"]
+POINT = ["dataset", "method", "budget"]
+SCORES = ["study", *POINT, "uar", "low", "high", "seconds"]
+CHANGES = ["study", *POINT, "baseline", "new", "difference", "low", "high", "verdict"]
 
 
 @dataclass(frozen=True)

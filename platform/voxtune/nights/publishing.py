@@ -10,7 +10,7 @@ import pandas as pd
 
 from voxtune.files import replacing
 from voxtune.folder.layout import Folder
-from voxtune.nights.night import Night
+from voxtune.nights.night import POINT, Night
 from voxtune.nights.root import ERRORS, PUBLISHED, STUDIES
 from voxtune.reporting.blocks import Chapter, Picture, Score, Section, Table, Text
 from voxtune.reporting.report import page_of
@@ -18,8 +18,6 @@ from voxtune.reporting.spreadsheet import as_csv
 from voxtune.results.intervals import Interval
 from voxtune.results.regression import REGRESSION
 from voxtune.results.saved import Results
-
-_POINT = ["dataset", "method", "budget"]
 
 
 def write_night(night: Night, trends: Mapping[str, Picture]) -> Path:
@@ -74,12 +72,12 @@ def _sections(night: Night, study: str, trend: Picture | None) -> Iterator[Secti
     scores = night.study_scores[study]
     note = "; ".join(f"{name}: {notes[name]}" for name in scores["dataset"].unique() if notes[name])
     if (table := night.comparisons.get(study)) is not None:
-        cells = table[[*_POINT, "baseline", "new"]].assign(
+        cells = table[[*POINT, "baseline", "new"]].assign(
             change=_scores(table, "difference", is_difference=True), verdict=table["verdict"]
         )
         remark = f"A regression is a significant drop of more than {night.tolerance:g}."
         yield Section("Change", [Table("", f"UAR against {night.baseline}", cells, remark, note)])
-    cells = scores[_POINT].assign(UAR=_scores(scores, "uar"), seconds=scores["seconds"].map("{:.1f}".format))
+    cells = scores[POINT].assign(UAR=_scores(scores, "uar"), seconds=scores["seconds"].map("{:.1f}".format))
     remark = (
         f"Seconds are the workers'. The study took {night.study_seconds[study]:.0f} s by the clock, and its own report "
         f"is {STUDIES}/{study}.html, beside this one."
