@@ -219,12 +219,22 @@ def templates(
         return
     for row in voxtune.templates().to_dict("records"):
         print(f"{row['name']:<30} {row['description']}")
+    print(
+        "\nCopy one with `voxtune templates NAME`. `voxtune run NAME` runs a study on --manifest, or else on what was "
+        "imported into studies/data, as by `voxtune import sakar train_data.txt --out studies/data/sakar`.",
+        file=sys.stderr,
+    )
+
+
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # an encoder imports it, and it would print its uncollected objects as leaks
+        gc.freeze()
 
 
 def main() -> None:
     # The libraries' half a million objects are no garbage. Looking through them costs a third of a short command.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="voxtune")
