@@ -21,6 +21,7 @@ from voxtune.method.space import defaults, searched
 # For the methods that have these parameters. tests/nets has the longer fits.
 SHORT_FIT = {"epochs": 2, "min_steps": 60, "pretraining_epochs": 1, "pretraining_min_steps": 0, "batch_size": 16}
 SHORT_FIT |= {"iterations": 100, "units": 32, "rounds": 30, "trees": 30}
+FEW_STEPS = {"min_steps": 8, "iterations": 10, "tuning_iterations": 10}  # where it need not learn anything
 
 
 class Case:
@@ -46,6 +47,9 @@ class Case:
         context = replace(context, prepared=prepared)
         return self.method().fit(labelled, pool if self.method.uses_pool else pool[:0], params, context)
 
+    def fit_briefly(self, labelled=None, seed=0, **params):
+        return self.fit(labelled, seed, **{name: FEW_STEPS[name] for name in FEW_STEPS.keys() & self.params} | params)
+
     def predict(self, classifier, samples=None, n_classes=2):
         return predict(classifier, (samples or self.test).inputs(), n_classes)
 
@@ -61,7 +65,7 @@ def case(request, samples_of, encoders):
 
 @pytest.fixture(scope="module")
 def fitted(case):
-    return case.fit()
+    return case.fit_briefly()
 
 
 def test_it_declares_itself(case, fitted):
@@ -86,8 +90,8 @@ def test_it_learns_a_class_that_its_features_show(case):
 
 
 def test_the_same_seed_gives_the_same_numbers_whatever_ran_before(case, fitted):
-    case.fit(seed=1)
-    np.testing.assert_array_equal(case.predict(case.fit()), case.predict(fitted))
+    case.fit_briefly(seed=1)
+    np.testing.assert_array_equal(case.predict(case.fit_briefly()), case.predict(fitted))
 
 
 def test_a_prediction_depends_on_its_own_recording_alone(case, fitted):
@@ -106,11 +110,11 @@ def test_probabilities_assume_equal_priors(case):
 
 
 def test_it_fits_one_speaker_a_class(case):
-    assert case.predict(case.fit(case.train[case.train.speaker < 2])).shape == (len(case.test), 2)
+    assert case.predict(case.fit_briefly(case.train[case.train.speaker < 2])).shape == (len(case.test), 2)
 
 
 def test_it_fits_three_classes(case):
-    classifier = case.fit(replace(case.train, labels=case.train.speaker % 3))
+    classifier = case.fit_briefly(replace(case.train, labels=case.train.speaker % 3))
     assert (case.predict(classifier, n_classes=3).max(axis=0) > 0).all()
 
 
