@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 import soundfile
@@ -6,9 +8,11 @@ from support.in_process import Counting, plan_of, run_in_process
 from support.studies import SMALL_SPECTROGRAM, copy_corpus, small_study
 from voxtune import InputError
 from voxtune.data.cache import Cache
+from voxtune.features import hub
 from voxtune.features.extraction import Extraction
 from voxtune.features.workers import Batch
 from voxtune.method import FromAudio, Spectrogram, Waveform
+from voxtune_trainables.encoders.inputs import Wav2Vec2
 
 
 def test_the_cache_follows_content_and_settings_not_names(manifest, tmp_path):
@@ -50,3 +54,17 @@ def test_a_users_input_may_change_its_samples_though_ray_shares_them_read_only()
 
     shared = np.frombuffer(np.ones(3, np.float32).tobytes(), np.float32)
     assert Batch(Doubled(), "", None, False, None, 8000, {"a": Waveform(shared, 8000)})()["a"].tolist() == [[2, 2, 2]]
+
+
+def test_an_encoders_file_is_read_again_only_after_a_write_whatever_its_date(tmp_path, monkeypatch):
+    (tmp_path / "config.json").write_text('{"model_type": "wav2vec2", "num_hidden_layers": 3}')
+    (weights := tmp_path / "model.safetensors").write_bytes(b"first")
+    encoder, written = Wav2Vec2(str(tmp_path)), weights.stat()
+    first = hub.identity_of(encoder)
+    with monkeypatch.context() as patch:
+        patch.delattr(hub, "file_digest")
+        assert hub.identity_of(encoder) == first
+    while weights.stat().st_ctime_ns == written.st_ctime_ns:  # the clock ticks every few milliseconds
+        weights.write_bytes(b"other")
+    os.utime(weights, ns=(written.st_atime_ns, written.st_mtime_ns))
+    assert hub.identity_of(encoder) != first

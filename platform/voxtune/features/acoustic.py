@@ -8,7 +8,7 @@ import scipy
 
 from voxtune.arrays import Array, Floats
 from voxtune.data.waveform import Waveform
-from voxtune.features.frames import hann, magnitudes
+from voxtune.features.frames import decibels, hann, magnitudes
 from voxtune.features.mel import mel_filters
 from voxtune.features.representation import FromAudio
 from voxtune.features.voicing import LOWEST_PITCH_HZ, cepstral_peak_prominence_db, periodicity
@@ -54,7 +54,7 @@ class AcousticStatistics(FromAudio):
 def _spectrum(waveform: Waveform) -> list[Floats]:
     def bands_db(power: Floats, window: Floats) -> list[Floats]:
         filters = mel_filters(waveform.rate_hz, 2 * (power.shape[1] - 1), _BANDS, 50, 0.45 * waveform.rate_hz)
-        return [10 * np.log10(power @ filters.T)]
+        return [decibels(power @ filters.T)]
 
     level_db, log_mel = _of_active_frames(waveform, _SPECTRUM_SECONDS, bands_db)
     log_mel -= level_db.mean()
@@ -83,11 +83,11 @@ def _of_active_frames(
     spectra = magnitudes(waveform.samples, window, round(_HOP_SECONDS * waveform.rate_hz), n_fft)
     powers = (block**2 for block in spectra())
     peak, loudest = np.max([(power.max(), power.sum(axis=1).max()) for power in powers], axis=0).clip(1e-30)
-    least_db = 10 * np.log10(loudest / peak) - _ACTIVE_WITHIN_DB if peak > 2e-30 else -np.inf
+    least_db = decibels(loudest / peak) - _ACTIVE_WITHIN_DB if peak > 2e-30 else -np.inf
     parts = []
     for block in spectra():
         power = np.maximum(block**2 / peak, 10 ** (-_FLOOR_DB / 10))
-        level_db = 10 * np.log10(power.sum(axis=1))
+        level_db = decibels(power.sum(axis=1))
         if (active := level_db >= least_db).any():
             parts.append([level_db[active], *measure(power[active], window)])
     return list(map(np.concatenate, zip(*parts, strict=True)))

@@ -1,6 +1,7 @@
 """The short-time spectra of a recording of any length."""
 
 import functools
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -15,6 +16,13 @@ _KEPT_BLOCKS = 8  # of 8 MB: some minutes of audio
 
 def hann(length: int) -> Floats:
     return np.hanning(length + 1)[:-1].astype(np.float32)
+
+
+def decibels(power: Floats) -> Floats:
+    """Without AVX-512, NumPy vectorises `log` and not `log10`, which then takes twice as long as the FFT."""
+    levels = np.log(power)
+    levels *= 10 / math.log(10)
+    return levels
 
 
 def magnitudes(

@@ -1,10 +1,11 @@
 """Finding an encoder's files, in a folder or on the Hugging Face hub, and reading its weights once."""
 
-import functools
 import re
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
+
+import numpy as np
 
 from voxtune.arrays import Arrays
 from voxtune.data.cache import Cache
@@ -25,7 +26,7 @@ def identity_of(encoder: Encoder) -> str:
         encoder.check(files)
     except ValueError as error:
         raise InputError(f"the encoder {encoder.model} {error}") from error
-    hashes = [_content_hash(path, path.stat().st_mtime_ns) for path in files]
+    hashes = list(map(_content_hash, files))
     return digest(hashes, repr(replace(encoder, model="", layer=0, span=1)), asdict(code_behind(encoder)))
 
 
@@ -86,6 +87,10 @@ def _files_in(folder: Path) -> list[Path]:
     return [folder / _CONFIG, *weights] if is_whole else []
 
 
-@functools.cache
-def _content_hash(path: Path, modified_ns: int) -> str:
-    return file_digest(path)
+def _content_hash(path: Path) -> str:
+    """Cached, since a gigabyte takes seconds. Any write changes the file's ctime, which no program can set back."""
+    own, cache = path.stat(), Cache.of_user()
+    key = digest("file", str(path.resolve()), own.st_ino, own.st_size, own.st_mtime_ns, own.st_ctime_ns)
+    if (entry := cache.get(key)) is None:
+        cache.put(key, entry := {"hash": np.frombuffer(bytes.fromhex(file_digest(path)), np.uint8)})
+    return entry["hash"].tobytes().hex()

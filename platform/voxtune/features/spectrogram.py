@@ -8,7 +8,7 @@ import scipy
 
 from voxtune.arrays import Array, Floats
 from voxtune.data.waveform import Waveform
-from voxtune.features.frames import hann, magnitudes
+from voxtune.features.frames import decibels, hann, magnitudes
 from voxtune.features.mel import mel_filters, most_bands
 from voxtune.features.representation import Segmented
 
@@ -69,10 +69,10 @@ class Spectrogram(Segmented):
             content += self._as_bytes(block / peak).data
         return np.frombuffer(content, np.uint8).reshape(-1, block.shape[1])
 
-    def _as_bytes(self, levels: Floats) -> Array:
+    def _as_bytes(self, shares: Floats) -> Array:
         """From shares of the peak, in place: a new array for each step would take as long as the FFT."""
-        np.log10(np.maximum(levels, 10 ** (-self.RANGE_DB / 20), out=levels), out=levels)
-        levels *= 20 / self.RANGE_DB
+        levels = decibels(np.maximum(shares, 10 ** (-self.RANGE_DB / 20), out=shares))
+        levels *= 2 / self.RANGE_DB  # they were magnitudes
         levels += 1
         levels = _cepstra(levels) if self.scale == "mfcc" else levels
         levels *= LEVELS

@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from voxtune.arrays import Floats
+from voxtune.features.frames import decibels
 
 LOWEST_PITCH_HZ = 60
 HIGHEST_PITCH_HZ = 600
@@ -22,7 +23,7 @@ class Periodicity:
     @property
     def harmonicity_db(self) -> Floats:
         strength = np.clip(self.strength, 1e-2, 1 - 1e-4)
-        return np.asarray(10 * np.log10(strength / (1 - strength)))
+        return decibels(strength / (1 - strength))
 
 
 def periodicity(power: Floats, window: Floats, rate_hz: int) -> Periodicity:
@@ -44,8 +45,8 @@ def periodicity(power: Floats, window: Floats, rate_hz: int) -> Periodicity:
 def cepstral_peak_prominence_db(power: Floats, rate_hz: int) -> Floats:
     """(frames,) the height of the smoothed cepstrum's pitch peak above its regression line."""
     first, last = rate_hz // 1000, rate_hz // LOWEST_PITCH_HZ
-    cepstrum = scipy.fft.irfft(10 * np.log10(power))[:, first : last + 1] ** 2
-    decibels = 10 * np.log10(np.maximum(scipy.ndimage.uniform_filter(cepstrum, 3), 1e-12))
-    quefrency = np.linspace(-1, 1, decibels.shape[1], dtype=decibels.dtype)
-    level = decibels - np.outer(decibels @ quefrency / (quefrency @ quefrency), quefrency)
-    return np.asarray(level[:, rate_hz // HIGHEST_PITCH_HZ - first :].max(axis=1) - decibels.mean(axis=1))
+    cepstrum = scipy.fft.irfft(decibels(power))[:, first : last + 1] ** 2
+    levels = decibels(np.maximum(scipy.ndimage.uniform_filter(cepstrum, 3), 1e-12))
+    quefrency = np.linspace(-1, 1, levels.shape[1], dtype=levels.dtype)
+    untilted = levels - np.outer(levels @ quefrency / (quefrency @ quefrency), quefrency)
+    return np.asarray(untilted[:, rate_hz // HIGHEST_PITCH_HZ - first :].max(axis=1) - levels.mean(axis=1))
