@@ -49,7 +49,8 @@ class Kinds:
 
     def scaled(self, values: Array, kind: Ints | int) -> Floats:
         """Rows of about unit length, standardised within their kind. An empty cell takes its mean."""
-        standard = np.nan_to_num((values - self.means[kind]) * self.scales[kind], copy=False)
+        standard = (values - self.means[kind]) * self.scales[kind]
+        standard[np.isnan(standard)] = 0
         return np.asarray(standard.clip(-CLIP_DEVIATIONS, CLIP_DEVIATIONS, out=standard) * self.shares)
 
 

@@ -24,17 +24,20 @@ class Scaling:
     def of(cls, values: Array, kind: str) -> Scaling:
         """`standard` and `ranks` give about unit variance, and `unit` gives [0, 1]."""
         columns = np.flatnonzero(np.fmax.reduce(values) > np.fmin.reduce(values))
-        known = values[:, columns].astype(np.float64)
+        known = values.T[columns]  # a copy with a row for each column, which sorts many times faster than a median
         if not len(columns):  # a learner needs a column, though it can learn nothing from this one
             columns, known = np.zeros(1, int), np.zeros((1, 1))
-        fill = np.nanmedian(known, axis=0) if np.isnan(known).any() else np.median(known, axis=0)
-        known = np.where(np.isnan(known), fill, known)
+        known.sort()  # the empty cells go last
+        known, is_empty = known.astype(np.float64), np.isnan(known)
+        counts = known.shape[1] - is_empty.sum(axis=1, keepdims=True)
+        fill = np.take_along_axis(known, np.hstack([counts - 1, counts]) // 2, axis=1).mean(axis=1)
+        np.copyto(known, fill[:, None], where=is_empty)
         if kind == "standard":
             levels = np.array([-1.0, 1.0]) * CLIP_DEVIATIONS
-            return cls(columns, fill, known.mean(axis=0) + levels[:, None] * known.std(axis=0), levels)
+            return cls(columns, fill, known.mean(axis=1) + levels[:, None] * known.std(axis=1), levels)
         shares = {"unit": _QUANTILES[[0, -1]], "ranks": _QUANTILES}[kind]
         levels = shares if kind == "unit" else (shares - 0.5) * np.sqrt(12)
-        return cls(columns, fill, np.quantile(known, shares, axis=0), levels)
+        return cls(columns, fill, np.quantile(known, shares, axis=1), levels)
 
     def __call__(self, values: Array) -> Floats:
         values = values.take(self.columns, axis=1)
