@@ -85,14 +85,14 @@ def acoustic(files: Iterable[Path]) -> None:
         _magnitudes(samples, 400, 160, 540)
         power = _magnitudes(samples, 800, 160, 1080) ** 2
         fft.irfft(power)
-        fft.irfft(np.log10(power + 1e-10))
+        fft.irfft(np.log(power + 1e-10))
 
 
 def spectrogram(files: Iterable[Path]) -> None:
     import numpy as np
 
     for samples, _ in decoded(files, 44_100):
-        np.log10(_magnitudes(samples, 256, 64, 256) + 1e-10)
+        np.log(_magnitudes(samples, 256, 64, 256) + 1e-10)
 
 
 def egemaps(files: Iterable[Path]) -> None:

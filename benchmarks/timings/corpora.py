@@ -11,7 +11,7 @@ from timings.inputs import Input
 from voxtune.data.synthetic import RATE_HZ, write_corpus
 from voxtune.files import replacing
 
-TAKES = 3
+_TAKES = 3
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def written(given: Input) -> Input:
     if given.study.exists():
         return given
     size = SIZES[given.size]
-    write_corpus(given.corpus, size.speakers, TAKES, size.seed)
+    write_corpus(given.corpus, size.speakers, _TAKES, size.seed)
     rng = np.random.default_rng(size.seed)
     for file in given.recordings:
         sound = np.resize(soundfile.read(file)[0], round(rng.uniform(*size.seconds) * RATE_HZ))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import pandas as pd
 import torch
@@ -15,16 +16,17 @@ from timings import bare
 from timings.cases import Timing
 from timings.corpora import written
 from timings.inputs import Input
-from timings.measuring import of_best_call, of_call, of_operators
+from timings.measuring import Cost, of_best_call, of_call, of_operators
 from voxtune.data.cache import Cache
 from voxtune.features.extraction import Extraction
 from voxtune.method import Encoder, Spectrogram
 from voxtune.method.discovery import load_input
 from voxtune.study.loading import load_study
 from voxtune.study.plan import make_plan
+from voxtune_trainables.encoders.dense import Dense
 
 SPECTROGRAM = "spectrogram"
-OPERATORS = "its own time inside torch's operators"
+_IN_LIBRARIES = "its own time inside torch's operators and NumPy's products"
 _FEW = {"small": 2, "large": 12}
 
 
@@ -44,10 +46,10 @@ EXTRACTORS = {
     ),
     "egemaps": Extractor("soundfile, soxr and openSMILE", bare.egemaps),
     "praat": Extractor("soundfile, and Praat's pulses and harmonicity", bare.praat),
-    "wav2vec2": Extractor(OPERATORS),
-    "whisper": Extractor(OPERATORS),
-    "hubert": Extractor(OPERATORS, random="hubert"),
-    "wavlm": Extractor(OPERATORS, random="wavlm"),
+    "wav2vec2": Extractor(_IN_LIBRARIES),
+    "whisper": Extractor(_IN_LIBRARIES),
+    "hubert": Extractor(_IN_LIBRARIES, random="hubert"),
+    "wavlm": Extractor(_IN_LIBRARIES, random="wavlm"),
 }
 
 
@@ -82,11 +84,17 @@ def timings(name: str, given: Input) -> Iterator[Timing]:
     with threadpool_limits(1):
         cold, warm, cached = of_call(extract), emptied(of_call), of_best_call(extract)
         reading = of_best_call(partial(bare.read, *entries()))
-        least = of_best_call(partial(extractor.bare, files)) if extractor.bare else emptied(of_operators)
+        least = of_best_call(partial(extractor.bare, files)) if extractor.bare else emptied(_of_encoder)
     yield Timing("cold", cold, extractor.baseline, least)
     yield Timing("warm", warm, extractor.baseline, least)
     if entries():
         yield Timing("cached", cached, "reading the cache's files", reading)
+
+
+def _of_encoder(call: Callable[[], object]) -> Cost:
+    """The profiler does not see NumPy, so the layer that calls it is named as an operator."""
+    with mock.patch.object(Dense, "forward", torch.profiler.record_function("aten::numpy")(Dense.forward)):
+        return of_operators(call)
 
 
 def _random_model(kind: str, layers: int, root: Path) -> Path:

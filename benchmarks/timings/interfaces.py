@@ -107,8 +107,8 @@ def _fits(own: Operation) -> Cost:
     if not own.bare.fits:
         return Cost(0, 0)
     results = Results(next(Path().rglob("cells.parquet")).parent)
-    tables = [results.if_saved(name) for name in ("trials", "cells", "model_trials", "models")]
-    seconds = sum(table.filter(like="seconds").sum().sum() for table in tables if table is not None)
+    searched = [results.trials, results.model_trials] * (results.study["search"]["trials"] > 1)  # one is the refit
+    seconds = sum(table.filter(like="seconds").sum().sum() for table in (results.cells, results.models, *searched))
     return Cost(seconds / os.process_cpu_count(), seconds)
 
 

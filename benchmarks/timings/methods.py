@@ -11,9 +11,8 @@ from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 from timings.cases import Timing
-from timings.corpora import TAKES
 from timings.counterparts import COUNTERPARTS
-from timings.extractors import OPERATORS, dataset_of
+from timings.extractors import dataset_of
 from timings.inputs import Input
 from timings.measuring import of_best_call, of_call, of_operators
 from voxtune.data.cache import Cache
@@ -43,9 +42,10 @@ IN_TORCH = {"cnn", "cnn-1d", "fixmatch", "mean-teacher", "sgan", "sgan-baseline"
 # In place of the defaults, for the methods that have these parameters. A net makes one pass, in batches of 32.
 REDUCED = {"width": 0.125, "epochs": 1, "min_steps": 0, "pretraining_epochs": 1, "pretraining_min_steps": 0}
 REDUCED |= {"iterations": 100, "tuning_iterations": 50}
+_OPERATORS = "its own time inside torch's operators"
 _SEGMENTS = {"small": 96, "large": 1500}
 _SEGMENTS_OF_A_NET = {"small": 48, "large": 192}
-_SPEAKERS_WITH_SEGMENTS = 36
+_RECORDINGS_WITH_SEGMENTS = 108
 _POOLED_WIDTH = 2 * 768  # an encoder's layer: its mean and deviation
 _EDITED, _COPIES = 12, 7
 
@@ -94,7 +94,7 @@ def timings(name: str, given: Input) -> Iterator[Timing]:
     with threadpool_limits(1):
         costs = {step: {"cold": of_call(call), "warm": of_best_call(call)} for step, call in calls.items()}
         if name in IN_TORCH:
-            baseline, least = OPERATORS, {step: of_operators(call) for step, call in calls.items()}
+            baseline, least = _OPERATORS, {step: of_operators(call) for step, call in calls.items()}
         else:
             baseline, least = _counterpart(name, work)
     for step, states in costs.items():
@@ -119,9 +119,7 @@ def _table(features: Representation, given: Input):
             made = _as_wide_as(features, acoustic), *rest
         else:
             dataset = dataset_of(given)
-            count = len(
-                given.recordings[: TAKES * _SPEAKERS_WITH_SEGMENTS if isinstance(features, Segmented) else None]
-            )
+            count = len(given.recordings[: _RECORDINGS_WITH_SEGMENTS if isinstance(features, Segmented) else None])
             table = Extraction(Cache.of_user()).table(dataset.corpus, count, features, dataset.study.protocol.grid)
             made = table, dataset.splits.units[:count], dataset.splits.labels[:count]
         with replacing(kept) as path:
