@@ -94,7 +94,7 @@ def _of_active_frames(
 
 
 def _steps(values: Floats) -> Floats:
-    return np.abs(values - np.concatenate([values[:1], values[:-1]]))
+    return np.asarray(np.abs(values - np.concatenate([values[:1], values[:-1]])))
 
 
 def _log(spreads: Floats) -> Floats:
