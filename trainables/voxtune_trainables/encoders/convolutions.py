@@ -8,6 +8,8 @@ from torch.nn import functional
 
 from voxtune_trainables.encoders.dense import Dense
 
+_GELU_FRAMES = 512
+
 
 class TimeMajorConvolutions(nn.Module):
     """Those over the waveform, on (frames, channels): each is then a dense layer over windows of frames."""
@@ -21,8 +23,17 @@ class TimeMajorConvolutions(nn.Module):
         frames = samples.T
         for layer, form in zip(self.layers, self.forms, strict=True):
             frames = form(frames.unfold(0, layer.conv.kernel_size[0], layer.conv.stride[0]).mT)
-            frames = torch.ops.aten.gelu_(frames) if self._is_gelu else layer.activation(frames)
+            frames = _gelu_in_place(frames) if self._is_gelu else layer.activation(frames)
         return frames.T[None]
+
+
+def _gelu_in_place(frames: Tensor) -> Tensor:
+    """In blocks of one shape. oneDNN keeps a kernel for each shape, and those split the heap: 7 MB a recording."""
+    *blocks, last = torch.split(frames, _GELU_FRAMES)
+    for block in blocks:
+        torch.ops.aten.gelu_(block)
+    last.copy_(functional.gelu(functional.pad(last, (0, 0, 0, _GELU_FRAMES - len(last))))[: len(last)])
+    return frames
 
 
 def _cheapest(layer: Any) -> nn.Module:
