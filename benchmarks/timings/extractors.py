@@ -19,7 +19,7 @@ from timings.inputs import Input
 from timings.measuring import Cost, of_best_call, of_call, of_operators
 from voxtune.data.cache import Cache
 from voxtune.features.extraction import Extraction
-from voxtune.method import Encoder, Spectrogram
+from voxtune.method import Spectrogram
 from voxtune.method.discovery import load_input
 from voxtune.study.loading import load_study
 from voxtune.study.plan import make_plan
@@ -71,9 +71,8 @@ def timings(name: str, given: Input) -> Iterator[Timing]:
         Extraction(cache).table(dataset.corpus, len(files), features, dataset.study.protocol.grid)
 
     def entries() -> list[Path]:
-        """Without an encoder's weights, which are larger than any features here."""
-        found = sorted(cache.root.glob("*/*"), key=lambda path: path.stat().st_size)
-        return found[:-1] if isinstance(features, Encoder) else found
+        """Of features. An encoder's weights and their hashes are in the cache too."""
+        return [path for path in cache.root.glob("*/*") if "features" in cache.get(path.stem)]
 
     def emptied(measure):
         for entry in entries():
