@@ -16,8 +16,16 @@ settings.load_profile("seeded")
 os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", AWS_EC2_METADATA_DISABLED="true")
 # Tests run side by side, so an idle thread of torch or NumPy must sleep and not spin.
 os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_THREAD_TIMEOUT="4")
-for name in ("MLFLOW_TRACKING_URI", "RAY_ADDRESS", "FORCE_COLOR"):
+# Without bytecode, each of the tests' many processes would compile voxtune again.
+for name in ("MLFLOW_TRACKING_URI", "RAY_ADDRESS", "FORCE_COLOR", "PYTHONDONTWRITEBYTECODE"):
     os.environ.pop(name, None)
+
+
+def pytest_collection_modifyitems(items):
+    """Files are handed out in this order, so the long ones do not end up running alone at the end."""
+    longest = ["clusters", "runs", "submission", "nights", "infra", "models"]
+    places = {folder: place - len(longest) for place, folder in enumerate(longest)}
+    items.sort(key=lambda item: places.get(item.path.parent.name, 0))
 
 
 @pytest.fixture(scope="session", autouse=True)

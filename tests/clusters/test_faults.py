@@ -21,7 +21,7 @@ from voxtune import Results
 from voxtune.data.places import place_of
 from voxtune.folder.transfer import download
 
-pytestmark = [needs_own_mounts, needs_stack]
+pytestmark = [pytest.mark.slow, needs_own_mounts, needs_stack]
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from support.watched import started, traced_study
 from voxtune import Results
 from voxtune.folder.ledger import Ledger
 
-pytestmark = needs_own_mounts
+pytestmark = [pytest.mark.slow, needs_own_mounts]
 # By its module, since Ray's wheel lacks the defaults that go with its name. It has fixed names for its head.
 FAKE_PROVIDER = "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider"
 FAKE_HEAD, HEAD_TYPE = "f" * 51 + "00000", "ray.head.default"
@@ -66,12 +66,12 @@ def test_a_node_with_another_version_of_a_library_stops_the_run(head, trace, man
     assert "has scikit-learn 0.1 and not" in said
 
 
-def test_a_workers_full_disk_stops_the_run_and_fails_no_trial(head, manifest, tmp_path):
-    study, options = (
-        traced_study(manifest, tmp_path, ["FillsTheDisk"]),
-        ["--out", tmp_path / "out", "--address", head.address],
-    )
-    assert "No space left on device); mend that" in voxtune("run", study, *options, status=1, **head.env).stderr
+@pytest.mark.parametrize(
+    ("method", "cause"), [("FillsTheDisk", "No space left on device"), ("MeetsABrokenLibrary", "shared object file")]
+)
+def test_a_fault_of_the_workers_node_stops_the_run_and_fails_no_trial(method, cause, head, manifest, tmp_path):
+    study, options = traced_study(manifest, tmp_path, [method]), ["--out", tmp_path / "out", "--address", head.address]
+    assert f"{cause}); mend that" in voxtune("run", study, *options, status=1, **head.env).stderr
     with closing(Ledger(tmp_path / "out" / "state" / "ledger.db")) as ledger:
         assert ledger.trials() == []
 

@@ -8,7 +8,7 @@ import pytest
 
 from support.server import kill_seaweedfs, mlflow_stack, needs_stack, script, server_settings, serving
 
-pytestmark = needs_stack
+pytestmark = [pytest.mark.slow, needs_stack]
 ARTIFACTS = {"note é+.txt": b"hello", "empty": b"", "weights.bin": os.urandom(10 * 2**20)}  # the last goes in parts
 
 

@@ -44,6 +44,7 @@ def test_a_port_in_use_is_named(tmp_path):
     assert "choose another address with VOXTUNE_S3_ADDRESS" in said
 
 
+@pytest.mark.slow
 @needs_stack
 def test_the_servers_stop_together_and_come_back_with_their_data(tmp_path, monkeypatch):
     settings, data, log = server_settings(), tmp_path / "a folder's name", tmp_path / "log"

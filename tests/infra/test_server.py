@@ -23,7 +23,7 @@ from support.commands import runs_by_kind, voxtune
 from support.server import INFRA, awkward_password, mlflow_stack, needs_stack, script
 from support.studies import small_study, write_study
 
-pytestmark = needs_stack
+pytestmark = [pytest.mark.slow, needs_stack]
 SEARCH = "/api/2.0/mlflow/experiments/search"
 MODEL = "small-voices-logistic"
 

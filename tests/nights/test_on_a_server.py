@@ -24,7 +24,7 @@ from voxtune.tracking import lease
 from voxtune.tracking.nights import Nights
 from voxtune.tracking.suite import SuiteStore
 
-pytestmark = needs_stack
+pytestmark = [pytest.mark.slow, needs_stack]
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 import pytest
 
-from voxtune import InputError
+from voxtune import InputError, check
 from voxtune.method import Choice, Fixed, LogUniform
 from voxtune.study.loading import load_study
 from voxtune.study.overrides import configure_methods
@@ -77,3 +77,9 @@ def test_a_study_overrides_a_preset_and_a_space(tmp_path):
 def test_a_mistake_is_named_with_its_fix(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         configure_methods(load(tmp_path, LEAST + text))
+
+
+def test_a_bundled_study_without_its_data_says_how_to_import_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=r"voxtune import KIND DOWNLOAD --out \S*/studies/data/sakar`"):
+        check("ddslem/table-8")

@@ -20,6 +20,7 @@ from support.s3 import BUCKET, seaweedfs
 from support.sshd import running
 from support.studies import small_study, write_study
 
+pytestmark = pytest.mark.slow
 needs_s3 = pytest.mark.skipif(not shutil.which("weed"), reason="needs SeaweedFS")
 
 

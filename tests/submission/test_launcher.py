@@ -19,7 +19,7 @@ from support.docs import ROOT
 from support.sshd import listeners, machines, needs_sshd, processes_at_home_in, running
 from support.studies import small_study, write_study
 
-pytestmark = needs_sshd
+pytestmark = [pytest.mark.slow, needs_sshd]
 
 
 @dataclass

@@ -16,7 +16,7 @@ from support.docs import ROOT
 from support.slurm import allocation
 from support.sshd import listeners, running
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")]
 
 
 @contextmanager

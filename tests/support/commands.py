@@ -35,9 +35,11 @@ def voxtune(*arguments, status=0, cwd=None, **variables):
 
 def wait_until(condition, seconds=180):
     deadline = time.monotonic() + seconds
+    spent = time.thread_time()
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        time.sleep(min(0.5, 0.02 + 20 * (time.thread_time() - spent)))  # looking must not starve what it waits for
+        spent = time.thread_time()
 
 
 def free_port():

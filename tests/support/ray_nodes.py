@@ -83,7 +83,8 @@ class Cluster:
         """A worker node, to which the `hidden` folders look empty."""
         command = [sys.executable, "-c", _RAY, "start", "--block", f"--num-cpus={cpus}", f"--num-gpus={gpus}"]
         command += ["--object-store-memory=300000000", "--min-worker-port=0", "--max-worker-port=0"]
-        command += ["--dashboard-agent-listen-port=0", *(options or [f"--address={self.address}"])]
+        command += ["--dashboard-agent-listen-port=0", "--include-log-monitor=false"]  # no driver asks for the logs
+        command += options or [f"--address={self.address}"]
         if hidden:
             script = 'until [ "$1" = -- ]; do mount -t tmpfs none "$1"; shift; done; shift; exec "$@"'
             command = [*OWN_MOUNTS, "sh", "-ec", script, "sh", *map(str, hidden), "--", *command]

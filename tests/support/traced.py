@@ -6,6 +6,8 @@ import time
 import uuid
 from pathlib import Path
 
+import sklearn.svm  # noqa: F401 (where it is broken, a worker cannot even open its job)
+
 from voxtune.method import Resources
 from voxtune_trainables.acoustic_svm import AcousticSvm
 
@@ -42,3 +44,8 @@ class TooLarge(OnCpu):
 class FillsTheDisk(OnCpu):
     def fit(self, labelled, pool, params, context):
         Path("/dev/full").write_text("scratch")
+
+
+class MeetsABrokenLibrary(OnCpu):
+    def fit(self, labelled, pool, params, context):
+        raise ImportError("libgomp.so.1: cannot open shared object file")

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from safetensors.numpy import load_file
+from threadpoolctl import threadpool_limits
 
 from voxtune.arrays import Array, Floats, Ints
 from voxtune.data.audio.files import AudioFile, opened_bytes
@@ -23,7 +24,7 @@ from voxtune.features.columns import TableColumns
 from voxtune.features.encoder import Encoder, Extract
 from voxtune.features.representation import FromAudio, FromColumns, Representation
 from voxtune.features.table import FeatureTable
-from voxtune.features.views import columns_of, joined, views_in
+from voxtune.features.views import columns_of, encoders_in, joined, views_in
 from voxtune.folder.models import ModelCard, classifier_of, encoder_file, method_and_features
 from voxtune.method import handing
 from voxtune.progress import QUIET, Progress
@@ -57,7 +58,8 @@ class FinalModel:
         if named.columns.has_duplicates:
             raise InputError(f"two columns are named {named.columns[named.columns.duplicated()][0]!r}; rename one")
         sessions = self._sessions(named)
-        with self._lock:
+        # Only an encoder's products are large enough to share. After a small one, the other threads would just spin.
+        with self._lock, threadpool_limits(None if encoders_in(self.features) else 1, "blas"):
             if isinstance(self.features, FromColumns):
                 probabilities = self._of_columns(self.features, named.astype(object).fillna(""), sessions)
             else:

@@ -25,7 +25,8 @@ _METHOD = "demographics"
 def no_audio_method(plan: Plan, dataset: PlannedDataset) -> str | None:
     """Its name in the dataset's results; None where neither age nor sex can be used."""
     own = [cell.configured for cell in plan.cells if cell.draw.dataset is dataset]
-    if name := next((each.name for each in own if each.method is load_method(_METHOD)), None):
+    method = load_method(_METHOD)
+    if name := next((each.name for each in own if each.method is method), None):
         return name
     can_add = not dataset.shuffle and not misfit_of_columns(dataset.corpus, Demographics())
     return NO_AUDIO if can_add and not np.isnan(_ages_and_sexes(dataset)).all() else None

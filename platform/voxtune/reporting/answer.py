@@ -50,7 +50,8 @@ def _best(analysis: Analysis, dataset: Evaluated, best: Point) -> Iterator[str]:
     )
     ps = dict(zip(rivals, holm([uar.p(chance) for uar in rivals.values()]), strict=True))
     if ps[best.method] >= LEVEL or rivals[best.method].value <= chance:
-        yield "That is not shown to be better than chance."
+        allowing = f", allowing for the choice among {len(rivals)} methods" * (len(rivals) > 1)
+        yield f"That is not shown to be better than chance{allowing}."
     if len(rivals) > 1 and dataset.is_unfinished:
         yield f"It is the best of {len(rivals)} methods so far, which is a selection."
     elif len(rivals) > 1:

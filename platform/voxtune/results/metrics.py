@@ -45,11 +45,11 @@ def counted(
     with np.errstate(invalid="ignore", divide="ignore"):
         values = _of_sums(sums, list(focus))
         stepped = _of_sums(sums[:, None] + _STEP * np.eye(3 * k), list(focus))
-    measured = {}
-    for name in (name for name in names if name in values):
-        of_hit, of_actual, of_called = stepped[name].imag.reshape(-1, 3, k, 1).swapaxes(0, 1) / _STEP.imag
-        slopes = of_hit * np.eye(k) + of_actual + of_called.mT
-        measured[name] = Measured(values[name], weights * slopes.take(entry))
+        measured = {}
+        for name in (name for name in names if name in values):
+            of_hit, of_actual, of_called = stepped[name].imag.reshape(-1, 3, k, 1).swapaxes(0, 1) / _STEP.imag
+            slopes = of_hit * np.eye(k) + of_actual + of_called.mT
+            measured[name] = Measured(values[name], weights * slopes.take(entry))
     return measured
 
 

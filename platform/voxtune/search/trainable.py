@@ -15,6 +15,7 @@ from voxtune.search.worker import Envelope, settle
 # Recorded as the trial's own failure, these would change what its search finds.
 _NODES_FAULT = re.compile(
     "No space left|Disk quota exceeded|^(OutOfDisk|ObjectStoreFull|ObjectLost|ObjectFetchTimedOut)Error"
+    "|^ImportError(?!: cannot import name)"  # a library that is there and broken, which a fit was the first to need
 )
 
 

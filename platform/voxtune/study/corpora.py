@@ -1,6 +1,7 @@
 """A study's data, read and audited."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from voxtune.audit.corpus import audit_corpus
 from voxtune.audit.findings import Audit
@@ -13,6 +14,7 @@ from voxtune.data.table import load_table
 from voxtune.errors import InputError, refuse
 from voxtune.progress import Progress
 from voxtune.protocol.cohort import matched
+from voxtune.study.bundled import STUDIES
 from voxtune.study.schema import Study
 
 
@@ -45,6 +47,11 @@ def refuse_faults(study: Study, audits: Mapping[str, Audit]) -> None:
 
 def _load(study: Study, name: str, cache: Cache, progress: Progress) -> Corpus:
     given = study.datasets[name]
+    if isinstance(given.path, Path) and not given.path.exists() and given.path.full_match(f"**/{STUDIES}/data/**"):
+        raise InputError(
+            f"{given.path} does not exist; voxtune brings no data, so write it with "
+            f"`voxtune import KIND DOWNLOAD --out {given.path.parent}`"
+        )
     unlabelled = given.unlabelled if given.train_on is None else None  # a test corpus gives nothing to the pool
     wanted = Wanted(given.columns, given.sheet, given.labelled, unlabelled, given.label_map or {}, given.skip_bad)
     if given.table is None:
