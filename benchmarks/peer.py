@@ -21,6 +21,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from common import VOXTUNE, machine, timed, write_study
 from timings.measuring import Cost, of_tree
+from voxtune.features.hub import bound_hub_timeout
 
 REQUIREMENTS = ["nkululeko[torch]==1.14.1", "torchcodec"]  # torchaudio reads through torchcodec, and does not say so
 WAV2VEC2 = "facebook/wav2vec2-base-960h"
@@ -139,6 +140,7 @@ def main() -> None:
     arguments = parser.parse_args()
     python = peer_python(arguments.environment)
     if any(name.startswith("wav2vec2") for name in arguments.only):
+        bound_hub_timeout()
         for file in ("config.json", "preprocessor_config.json", "model.safetensors"):
             hf_hub_download(WAV2VEC2, file)
     rows = pd.read_csv(arguments.manifest, dtype=str).query("task == @arguments.task")[["path", "speaker", "label"]]

@@ -19,7 +19,7 @@ def test_a_study_without_its_data_is_fetched_and_then_runs_offline(hub, manifest
     assert "is not cached" in voxtune(*offline, cwd=tmp_path, status=1, HF_HUB_OFFLINE="1", **own).stderr
     if os.environ.get("HF_HUB_OFFLINE"):
         pytest.skip("needs the Hugging Face hub")
-    name, _, place = voxtune("prefetch", study, **own).stdout.strip().partition(": ")
+    name, _, place = voxtune("prefetch", study, HF_HUB_ETAG_TIMEOUT=str(10**9), **own).stdout.strip().partition(": ")
     assert name == TINY
     assert Path(place).is_relative_to(tmp_path)
     assert (Path(place) / "model.safetensors").exists()

@@ -15,6 +15,7 @@ from voxtune.features.views import code_behind
 from voxtune.hashing import digest, file_digest
 
 _CONFIG = "config.json"
+_DAY_SECONDS = 86_400
 # In the order in which transformers prefers them. Many speech models are published only in the second form.
 _FORMS = (("model.safetensors", "model-*.safetensors"), ("pytorch_model.bin", "pytorch_model-*.bin"))
 
@@ -59,9 +60,17 @@ def files_of(model: str) -> list[Path]:
     return _download(model)
 
 
+def bound_hub_timeout() -> None:
+    """The settings for a mirror may ask for years of patience, and httpcore2 overflows above 24 days."""
+    from huggingface_hub import constants
+
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _DAY_SECONDS)
+
+
 def _download(model: str) -> list[Path]:
     from huggingface_hub import snapshot_download
 
+    bound_hub_timeout()
     try:
         for form in _FORMS:
             if files := _files_in(Path(snapshot_download(model, allow_patterns=[_CONFIG, *form]))):

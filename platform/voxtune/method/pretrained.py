@@ -33,6 +33,9 @@ def read_weights(source: str, names: Sequence[str]) -> Arrays:
 def _from_hub(name: str) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    from voxtune.features.hub import bound_hub_timeout
+
+    bound_hub_timeout()
     try:
         cached = try_to_load_from_cache(name, _FILE)  # a download would ask the hub even then
         return Path(cached if isinstance(cached, str) else hf_hub_download(name, _FILE))
