@@ -16,8 +16,8 @@ from voxtune.data.cache import Cache
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.folder.records import Outcome, Predictions, Trial
+from voxtune.pipeline.finishing import finish_folder
 from voxtune.pipeline.preparation import prepare_folder
-from voxtune.pipeline.publishing import publish_run
 from voxtune.study.loading import load_study
 from voxtune.study.plan import make_plan
 
@@ -48,7 +48,7 @@ def write_folder(root: Path, n_speakers: int, repeats: int) -> None:
             shares = expit(rng.normal(labels - 0.5))
             saved = Predictions(test, np.full(len(test), -1), labels, np.column_stack([1 - shares, shares]))
             ledger.finish(Outcome(uid, {}, 1.0, 0.0), vars(saved), None)
-        publish_run(plan, folder, ledger, Cache.of_user())
+        finish_folder(plan, folder, ledger, Cache.of_user())
 
 
 def measure(root: Path) -> None:

@@ -10,9 +10,9 @@ from voxtune.features.workers import Here, Workers
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.pipeline.features import feature_tables
+from voxtune.pipeline.finishing import finish_folder
 from voxtune.pipeline.models import save_model
 from voxtune.pipeline.preparation import prepare_folder
-from voxtune.pipeline.publishing import publish_run
 from voxtune.results.analysis import Analysis
 from voxtune.results.saved import Results
 from voxtune.search.schedule import Schedule, Services
@@ -60,6 +60,6 @@ def run_in_process(study, out, slots=1, order_seed=0, stop_after=None, refresh=F
             ticket = running.pop(order.randrange(len(running)))
             schedule.record(ticket, ticket.job.run())
             ended += 1
-        publish_run(plan, folder, ledger, Cache.of_user())
+        finish_folder(plan, folder, ledger, Cache.of_user())
     Analysis.of(Results(out), plan.study.report).save()
     return Results(out)

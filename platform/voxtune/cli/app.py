@@ -195,7 +195,7 @@ def ui(
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: the first free from 5000.")] = None,
 ) -> None:
     """Serve the MLflow UI for a run, on this machine only."""
-    from voxtune.tracking.embedded import serve_ui
+    from voxtune.tracking.ui import serve_ui
 
     serve_ui(folder, port)
 

@@ -7,32 +7,15 @@ from contextlib import closing
 import pandas as pd
 from pydantic import ValidationError
 
-from voxtune.data.cache import Cache
 from voxtune.errors import InputError, suggest
-from voxtune.features.extraction import Extraction
 from voxtune.files import replacing
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
-from voxtune.pipeline.models import update_cards
-from voxtune.pipeline.named_features import named_features
 from voxtune.pipeline.pictures import write_pictures
-from voxtune.pipeline.resolved import note_of
 from voxtune.pipeline.tables import write_tables
 from voxtune.protocol.settings import Reporting
 from voxtune.reporting.report import write_report
 from voxtune.results.saved import Results
-from voxtune.study.plan import Plan
-
-
-def publish_run(plan: Plan, folder: Folder, ledger: Ledger, cache: Cache) -> None:
-    """All but the report."""
-    update_cards(plan, folder)
-    features = named_features(plan, ledger, Extraction(cache))
-    with folder.publishing():
-        Folder(folder.planned).write_table("features", features, {own.name: note_of(own) for own in plan.datasets})
-        _publish_tables(folder, ledger)
-        folder.curves.unlink(missing_ok=True)  # they may be those of a report from halfway
-        shutil.rmtree(folder.planned)
 
 
 def publish_report(folder: Folder, changes: Mapping[str, object]) -> None:
@@ -41,12 +24,12 @@ def publish_report(folder: Folder, changes: Mapping[str, object]) -> None:
     with folder.publishing():
         if Folder(folder.planned).table("cells").exists():
             with closing(Ledger(folder.ledger)) as ledger:
-                _publish_tables(folder, ledger)
+                publish_tables(folder, ledger)
         results = Results(folder.root)
         write_report(results, _settings(results, changes))
 
 
-def _publish_tables(folder: Folder, ledger: Ledger) -> None:
+def publish_tables(folder: Folder, ledger: Ledger) -> None:
     cells = Folder(folder.planned).table("cells")
     folder.table("features").unlink(missing_ok=True)  # only a finished run has them
     for saved in set(folder.planned.rglob("*.*")) - {cells}:

@@ -86,9 +86,10 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
                     train(
                         standing, output, ledger, cache, options.address, options.workers, progress, tracker.wait_ready
                     )
-                from voxtune.pipeline.publishing import publish_report, publish_run
+                from voxtune.pipeline.finishing import finish_folder
+                from voxtune.pipeline.publishing import publish_report
 
-                publish_run(plan, folder, ledger, cache)
+                finish_folder(plan, folder, ledger, cache)
                 publish_report(folder, {})
                 tracker.finish(progress)
     return Results(folder.root)
