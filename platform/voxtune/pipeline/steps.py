@@ -23,7 +23,7 @@ from voxtune.study.corpora import audited_corpora
 from voxtune.study.plan import make_plan
 from voxtune.study.resume import Standing, take_stock
 from voxtune.study.schema import Study
-from voxtune.tracking.handle import Tracker, try_store
+from voxtune.tracking.handle import Tracker
 from voxtune.tracking.orders import Orders, resolve_uri
 
 
@@ -63,15 +63,20 @@ def dry_run(study: Study, options: Options, progress: Progress = QUIET) -> Stand
 def run_study(study: Study, options: Options, progress: Progress) -> Results:
     if options.workers is not None and options.workers < 1:
         raise InputError(f"workers is {options.workers}; give 1 or more")
-    place, uri = options.place(study), resolve_uri(options.tracking_uri)
-    try_store(uri, study.name)
-    if options.address is not None:
-        _try_cluster(options.address)
+    with Tracker(resolve_uri(options.tracking_uri)) as tracker:
+        tracker.try_store(study.name)
+        if options.address is not None:
+            _try_cluster(options.address)
+        return _run(study, options, tracker, progress)
+
+
+def _run(study: Study, options: Options, tracker: Tracker, progress: Progress) -> Results:
+    place = options.place(study)
     with environment_errors(place), user_cache() as cache, opened(place, progress) as output:
         (folder := output.folder).check_writable()
         folder.refuse_nights()
         plan = make_plan(study, cache, progress)
-        orders = tracking_orders(plan, uri)
+        orders = tracking_orders(plan, tracker.uri)
         with folder.claimed(), closing(Ledger(folder.ledger)) as ledger:
             standing = prepare_folder(plan, folder, ledger, options.refresh, str(place))
             with replacing(folder.orders) as path:
@@ -79,7 +84,7 @@ def run_study(study: Study, options: Options, progress: Progress) -> Results:
             output.start_saving()
             for line in describe(standing):
                 progress.say(line)
-            with Tracker(folder, orders, str(place)) as tracker:
+            with tracker.following(folder, orders, str(place)):
                 if standing.pending:
                     from voxtune.pipeline.training import train  # Ray: only once the input is known to be good
 
@@ -99,16 +104,21 @@ def upload_run(place: Place, tracking_uri: str | None, progress: Progress) -> No
     """Bring a store up to a finished folder. Neither the data nor the study's code is needed."""
     if (uri := resolve_uri(tracking_uri)) is None:
         raise InputError("say which MLflow gets the run: --tracking-uri http://HOST, or MLFLOW_TRACKING_URI")
-    try_store(uri)
+    with Tracker(uri) as tracker:
+        tracker.try_store()
+        _upload(place, tracker, progress)
+
+
+def _upload(place: Place, tracker: Tracker, progress: Progress) -> None:
     with environment_errors(place), opened(place, progress, may_be_new=False) as output:
         (folder := output.folder).marker()
         folder.refuse_nights()
         with folder.claimed():
             if folder.planned.exists() or not (folder.orders.exists() and folder.curves.exists()):
                 raise InputError(f"the run in {place} has not finished, or is an earlier release's; `voxtune run` it")
-            orders = Orders.model_validate_json(folder.orders.read_text()).model_copy(update={"uri": uri})
+            orders = Orders.model_validate_json(folder.orders.read_text()).model_copy(update={"uri": tracker.uri})
             output.start_saving()
-            with Tracker(folder, orders, str(place)) as tracker:
+            with tracker.following(folder, orders, str(place)):
                 tracker.finish(progress)
 
 

@@ -126,6 +126,7 @@ def _start_private(stack: ExitStack, cpus: int | None) -> None:
         "HOME": str(scratch),
         REAL_HOME: str(Path.home()),
         "PYTHONUSERBASE": os.environ.get("PYTHONUSERBASE", str(Path.home() / ".local")),
+        "OPENBLAS_NUM_THREADS": "1",  # until a job asks for more; idle threads spin as each process starts
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN", _TOKEN),
     }

@@ -52,6 +52,21 @@ class Orders(BaseModel):
         return self.uri is not None and not self.uri.startswith("sqlite:") and not self.upload_training_data
 
 
+class Probe(BaseModel):
+    """Asks the tracking process to try a store once, under these environment variables."""
+
+    uri: str
+    experiment: str
+    settings: dict[str, str]
+
+
+class Errand(BaseModel, ser_json_bytes="hex", val_json_bytes="hex"):
+    """Asks it to mirror a folder, whose name need not be text."""
+
+    folder: bytes
+    orders: Orders
+
+
 class Notice(BaseModel):
     """A line from the tracking process to the run."""
 

@@ -1,30 +1,24 @@
-"""A process that tries the tracking URI and the login once, and prints why they fail. It writes nothing."""
+"""Trying a tracking URI and its login once. This writes nothing."""
 
-import gc
-import json
-import sys
+import os
+from unittest import mock
 
 import sqlalchemy
 from mlflow import MlflowClient
 
-from voxtune.tracking.orders import reason_of
+from voxtune.tracking.orders import Notice, Probe, reason_of
 from voxtune.tracking.store import check_active
 
 
-def main() -> None:
-    gc.freeze()  # or the exit would look through all of MLflow for garbage
-    uri, name = json.load(sys.stdin)
+def tried(probe: Probe) -> Notice:
     try:
-        if uri.startswith(("postgresql", "mysql", "mssql")):  # MLflow would try for minutes
-            sqlalchemy.create_engine(uri).connect().close()
-        client = MlflowClient(uri)
-        client.search_experiments(max_results=1)
-        if name and (experiment := client.get_experiment_by_name(name)):
-            check_active(experiment)
+        with mock.patch.dict(os.environ, probe.settings):
+            if probe.uri.startswith(("postgresql", "mysql", "mssql")):  # MLflow would try for minutes
+                sqlalchemy.create_engine(probe.uri).connect().close()
+            client = MlflowClient(probe.uri)
+            client.search_experiments(max_results=1)
+            if probe.experiment and (experiment := client.get_experiment_by_name(probe.experiment)):
+                check_active(experiment)
     except Exception as error:
-        print(reason_of(error))
-        sys.exit(1)
-
-
-if __name__ == "__main__":
-    main()
+        return Notice(error=reason_of(error))
+    return Notice(ready=True)

@@ -7,20 +7,24 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
 from filelock import FileLock
 from mlflow.exceptions import MlflowException
+from pydantic import TypeAdapter
 from requests import RequestException
 
 from voxtune.folder.layout import Folder
 from voxtune.folder.ledger import Ledger
 from voxtune.tracking.mirror import Mirror
-from voxtune.tracking.orders import FINISH, Notice, Orders, reason_of, without_passwords
+from voxtune.tracking.orders import FINISH, Errand, Notice, Orders, Probe, reason_of, without_passwords
 from voxtune.tracking.packaging import package_models
+from voxtune.tracking.probe import tried
 from voxtune.tracking.store import open_runs
 
+_ASKED = TypeAdapter[Probe | Errand](Probe | Errand)
 _POLL_SECONDS = 0.5
 _RETRY_SECONDS = 10
 _SECONDS_TO_RETURN = 60  # for a server that is down at the end
@@ -28,8 +32,8 @@ _PASSING = ("INTERNAL_ERROR", "TEMPORARILY_UNAVAILABLE", "REQUEST_LIMIT_EXCEEDED
 
 
 class Writer:
-    def __init__(self, folder: Folder, orders: Orders, notices: TextIO) -> None:
-        self._folder, self._orders, self._notices = folder, orders, notices
+    def __init__(self, folder: Folder, orders: Orders, notify: Callable[[Notice], None]) -> None:
+        self._folder, self._orders, self.notify = folder, orders, notify
         self._ledger = Ledger(folder.ledger)
         self._ended, self._abandoned = threading.Event(), threading.Event()
         self._has_failed = False
@@ -85,15 +89,16 @@ class Writer:
                 if time.monotonic() > deadline or self._abandoned.wait(_RETRY_SECONDS / 5):
                     raise
 
-    def notify(self, notice: Notice) -> None:
-        with suppress(BrokenPipeError):
-            print(notice.model_dump_json(), file=self._notices, flush=True)
-
     def _connect(self) -> Mirror:
         return Mirror(open_runs(self._folder, self._orders), self._ledger, self._folder, self._orders)
 
     def close(self) -> None:
         self._ledger.close()
+
+
+def _notify(notices: TextIO, notice: Notice) -> None:
+    with suppress(BrokenPipeError):
+        print(notice.model_dump_json(), file=notices, flush=True)
 
 
 def _log_error() -> None:
@@ -104,8 +109,13 @@ def _log_error() -> None:
 def main() -> int:
     notices = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # MLflow prints a link for every run
-    folder = Folder(Path(sys.argv[1]))
-    writer = Writer(folder, Orders.model_validate_json(sys.stdin.buffer.readline()), notices)
+    while isinstance(asked := _ASKED.validate_json(sys.stdin.buffer.readline()), Probe):
+        _notify(notices, tried(asked))
+    folder = Folder(Path(os.fsdecode(asked.folder)))
+    with folder.tracking_log.open("a") as log:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(log.fileno(), stream.fileno())
+    writer = Writer(folder, asked.orders, partial(_notify, notices))
     threading.Thread(target=writer.listen, daemon=True).start()
     try:
         with FileLock(folder.state / "tracking.lock"):  # a killed run's writer may still be closing its runs
