@@ -23,9 +23,9 @@ for name in ("MLFLOW_TRACKING_URI", "RAY_ADDRESS", "FORCE_COLOR", "PYTHONDONTWRI
 
 def pytest_collection_modifyitems(items):
     """Files are handed out in this order, so the long ones do not end up running alone at the end."""
-    longest = ["clusters", "runs", "submission", "nights", "infra", "models"]
-    places = {folder: place - len(longest) for place, folder in enumerate(longest)}
-    items.sort(key=lambda item: places.get(item.path.parent.name, 0))
+    longest = ["test_leaks", "clusters", "runs", "test_contract", "docs", "submission", "nights", "nets", "infra"]
+    places = {name: place - len(longest) for place, name in enumerate(longest)}
+    items.sort(key=lambda item: places.get(item.path.stem) or places.get(item.path.parent.name, 0))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -82,6 +82,7 @@ def test_without_a_hub_the_default_study_stops_early_and_its_advice_works(manife
     assert "acoustic-svm" in commands.voxtune("run", manifest, *advice, "--dry-run", **offline).stdout
 
 
+@pytest.mark.slow
 def test_the_default_study_has_auto_and_budgets_that_fit(manifest, hub):
     hub("facebook/wav2vec2-base-960h", "openai/whisper-small")
     cells = plan_of(manifest).cells

@@ -61,6 +61,7 @@ def test_a_cut_whisper_gives_the_whole_encoders_layers(tmp_path):
     assert_equals_whispers_encoder(tmp_path, small_encoder(tmp_path, "whisper"))
 
 
+@pytest.mark.slow
 def test_so_do_the_published_models(hub):
     wav2vec2, whisper = hub("facebook/wav2vec2-base-960h", "openai/whisper-tiny")
     assert_equals_the_whole_model(wav2vec2, transformers.AutoModel.from_pretrained(wav2vec2))

@@ -18,7 +18,10 @@ from voxtune.folder.durable import opened
 from voxtune.folder.transfer import download, stored_names
 from voxtune.progress import QUIET
 
-pytestmark = pytest.mark.skipif(not shutil.which("weed"), reason="needs SeaweedFS (conda-forge: seaweedfs)")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("weed"), reason="needs SeaweedFS (conda-forge: seaweedfs)"),
+]
 
 
 @pytest.fixture(scope="module")

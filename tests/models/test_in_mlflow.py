@@ -23,6 +23,7 @@ from support.tables import saved, voices
 from voxtune.data.synthetic import write_corpus
 from voxtune.tracking.orders import mlflow_environment
 
+pytestmark = pytest.mark.slow
 NO_PICKLE = "import sys; sys.addaudithook(lambda event, given: event == 'pickle.find_class' and sys.exit(str(given)))"
 
 

@@ -9,6 +9,8 @@ from voxtune_trainables.mean_teacher import MeanTeacher
 from voxtune_trainables.sgan import Sgan
 from voxtune_trainables.vae import Vae
 
+pytestmark = pytest.mark.slow
+
 
 def stripes(n, seed):
     """Along time in one class and along frequency in the other, at any period and phase."""

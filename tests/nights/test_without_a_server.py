@@ -18,7 +18,7 @@ from voxtune.tracking.lease import HEARD, HOLDER
 from voxtune.tracking.nights import Nights
 from voxtune.tracking.suite import SuiteStore
 
-pytestmark = pytest.mark.usefixtures("without_ray")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("without_ray")]
 TOLERANCE = 0.18
 ODD = "C++ 2.0"  # MLflow refuses a plus in a metric's key
 

@@ -1,6 +1,10 @@
 """A short form of benchmarks/simulation.py, which refits real models on many corpora."""
 
+import pytest
+
 from support.docs import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def test_intervals_cover_the_truth_and_equal_methods_raise_few_alarms(monkeypatch):

@@ -20,6 +20,7 @@ from voxtune.search.capacity import Capacity
 from voxtune.search.extracting import RayWorkers
 from voxtune.sources import Shipment
 
+pytestmark = pytest.mark.slow
 ONE_BUDGET = {"budgets": ["all"]}
 TOKEN = cluster._TOKEN
 

@@ -9,6 +9,7 @@ from support.in_process import run_in_process
 from support.studies import TINY_NETS, assert_same_numbers, small_study, write_study
 from voxtune import Results
 
+pytestmark = pytest.mark.slow
 PICTURES = ["features.png", "losses.png", "spectrograms.png"]
 
 

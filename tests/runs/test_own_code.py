@@ -26,6 +26,7 @@ class Mine(LogisticRegression):
 """
 
 
+@pytest.mark.slow
 def test_they_run_there_and_their_models_outlive_their_source(manifest, tmp_path):
     files = {
         "study/centroid.py": example("extending.md", "python"),

@@ -5,6 +5,7 @@ import subprocess
 from contextlib import closing, contextmanager, suppress
 
 import psutil
+import pytest
 import yaml
 from mlflow.entities import ViewType
 
@@ -12,6 +13,8 @@ from support.commands import VOXTUNE, embedded_client, environment, free_port, r
 from support.studies import assert_same_numbers, small_study, write_study
 from voxtune import Results, report
 from voxtune.folder.ledger import Ledger
+
+pytestmark = pytest.mark.slow
 
 
 def saved_trials(out):

@@ -125,6 +125,7 @@ def server(tmp_path_factory):
         yield url, folder
 
 
+@pytest.mark.slow
 def test_a_server_gets_no_path_speaker_or_training_row_unless_the_study_says_so(finished, manifest, server, tmp_path):
     (url, store), copy = server, shutil.copytree(finished.results.folder, tmp_path / "copy")
     study = yaml.safe_load(finished.study.read_text()) | {"tracking": {"trial_runs": False}}
@@ -151,6 +152,7 @@ def test_a_server_gets_no_path_speaker_or_training_row_unless_the_study_says_so(
     assert len(methods_with_models()) == 5
 
 
+@pytest.mark.slow
 def test_runs_of_two_folders_are_compared_from_the_server(manifest, server, tmp_path):
     client, ids = MlflowClient(server[0]), {}
     for name, gamma_scale in (("good", 1), ("100% $bad_'", 1e4)):
@@ -173,6 +175,7 @@ def test_runs_of_two_folders_are_compared_from_the_server(manifest, server, tmp_
         compare("0" * 32, good["summary"], tracking_uri=server[0])
 
 
+@pytest.mark.slow
 def test_labels_and_tasks_stay_text_on_a_server(server, tmp_path, monkeypatch):
     table = aged(voices(24, 4)).assign(task=HOSTILE * 24).replace({"ill": HOSTILE[1], "healthy": HOSTILE[2]})
     study = table_study(saved(table, tmp_path / "table.csv"), name="odd_labels", tracking={"register_models": True})
@@ -197,6 +200,7 @@ def test_a_server_that_is_down_stops_the_run_before_any_training(manifest, tmp_p
     assert not (tmp_path / "out").exists(), "so no log holds it either"
 
 
+@pytest.mark.slow
 def test_a_server_gets_real_spectrograms_only_if_the_study_says_so(manifest, server, tmp_path):
     study = small_study(manifest, [tiny_net("sgan")], protocol={"folds": 2, "budgets": [4]}, name="pictured")
     run_in_process(study, tmp_path / "out")

@@ -60,6 +60,7 @@ def test_a_run_that_ends_inside_a_fit_repeats_none_of_its_epochs(aged, tmp_path,
     assert not [path for path in results.files.checkpoints.rglob("*") if path.is_file()]
 
 
+@pytest.mark.slow
 def test_interrupted_nets_and_their_pretraining_end_with_the_same_numbers(manifest, tmp_path):
     study = small_study(manifest, TINY_NETS, 2, TWO_FOLDS, final_models=False)
     whole = run_in_process(study, tmp_path / "whole")

@@ -10,6 +10,7 @@ from voxtune.submission.prefetching import prefetch
 TINY = "openai/whisper-tiny"
 
 
+@pytest.mark.slow
 def test_a_study_without_its_data_is_fetched_and_then_runs_offline(hub, manifest, tmp_path):
     hub(TINY)
     methods = [{"method": "probe", "features": {"model": TINY, "layer": 2}}]
@@ -26,6 +27,7 @@ def test_a_study_without_its_data_is_fetched_and_then_runs_offline(hub, manifest
     assert "probe" in voxtune(*offline, cwd=tmp_path, HF_HUB_OFFLINE="1", **own).stdout
 
 
+@pytest.mark.slow
 def test_the_default_study_needs_its_two_encoders(hub):
     names = ["facebook/wav2vec2-base-960h", "openai/whisper-small"]
     assert dict(zip(names, hub(*names), strict=True)) == prefetch() == prefetch("absent.csv")
