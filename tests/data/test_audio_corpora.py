@@ -6,7 +6,7 @@ import pytest
 import voxtune
 from support import commands
 from support.audio import tree
-from support.in_process import plan_of, run_in_process
+from support.in_process import plan_of
 from support.tables import SHARED
 from voxtune.study.loading import load_study
 
@@ -161,12 +161,13 @@ def test_the_published_svd_session_imports_as_the_subset_lists_it(tmp_path):
     assert (len(rows), list(left_out)) == (12, ["data/1580/vowels/1580-a_n-egg.egg"])
 
 
+@pytest.mark.slow
 @needs_shared
-def test_the_published_voiced_imports_with_a_study_that_gives_a_curve(tmp_path):
+def test_two_commands_lead_from_the_published_voiced_to_a_curve(tmp_path):
     said = commands.voxtune("import", "voiced", SHARED / "voiced", "--out", tmp_path).stderr
     assert "Recordings: 29 'healthy', 33 'pathological'" in said
     assert "voice006, voice143" in said
-    study = load_study(tmp_path / "study.yaml", methods=["acoustic-svm"]).model_dump() | {"search": {"trials": 1}}
-    curve = run_in_process(study, tmp_path / "out").curves.query("metric == 'uar' and level == 'recording'")
+    commands.voxtune("run", tmp_path / "study.yaml", "--method", "acoustic-svm", cwd=tmp_path)
+    curve = voxtune.load(tmp_path / "runs/voiced").curves.query("metric == 'uar' and level == 'recording'")
     assert curve["budget"].tolist() == ["10", "20", "40", "all"]
     assert curve["value"].between(0.4, 0.85).all()

@@ -70,20 +70,19 @@ def test_a_study_and_a_prediction_from_s3_have_the_numbers_of_local_ones(manifes
     assert "48 recordings" in commands.voxtune("check", f"{remote}/manifest.csv").stdout
 
 
+@pytest.mark.slow
 def test_over_a_thousand_objects_are_listed_in_pages_and_downloaded_once(upload, server, tmp_path, monkeypatch):
-    for number in range(40):
+    for number in range(1100):
         write(tmp_path / f"many/{('well', 'ill')[number % 2]}_{number}.wav", vowel(number, 0.05))
-    for number in range(1000):  # between the classes, which puts `well` on the second page
-        (tmp_path / f"many/notes_{number}.txt").touch()
     remote = upload(tmp_path / "many", "many")
     with proxy(server[1]["AWS_ENDPOINT_URL"]) as (url, requests):
         monkeypatch.setenv("AWS_ENDPOINT_URL", url)
         rows = voxtune.import_corpus("folder", remote, tmp_path / "out", pattern="{label}_{speaker}", progress=False)
-        assert (len(rows), rows["path"][0]) == (40, f"{remote}/ill_1.wav")
+        assert (len(rows), rows["path"][0]) == (1100, f"{remote}/ill_1.wav")
         downloads = [line for line in requests if ".wav " in line and "list-type" not in line]
-        assert len(set(downloads)) == 40 <= len(downloads) < 60  # the server itself may ask for a few again
+        assert len(set(downloads)) == 1100 <= len(downloads) < 1200  # the server itself may ask for a few again
         requests.clear()
-        assert len(set(hashes(tmp_path / "out/manifest.csv"))) == 40
+        assert len(set(hashes(tmp_path / "out/manifest.csv"))) == 1100
         assert ["list-type=2" in line for line in set(requests)] == [True, True]
 
 
