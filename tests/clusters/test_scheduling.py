@@ -54,8 +54,8 @@ def test_two_searches_fill_four_slots(head, worker, trace, manifest, tmp_path):
 
 
 def test_a_node_with_another_version_of_a_library_stops_the_run(head, trace, manifest, tmp_path):
-    (info := head.folder / "older" / "scikit_learn-0.1.dist-info").mkdir(parents=True)
-    (info / "METADATA").write_text("Name: scikit-learn\nVersion: 0.1")
+    (info := head.folder / "older" / "scipy-0.1.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Name: scipy\nVersion: 0.1")
     odd = head.add_worker(PYTHONPATH=str(info.parent))
     trace.hold()  # or the head might do it all
     try:
@@ -63,7 +63,7 @@ def test_a_node_with_another_version_of_a_library_stops_the_run(head, trace, man
         said = voxtune("run", traced_study(manifest, tmp_path, ["OnCpu"]), *options, status=1, **head.env).stderr
     finally:
         odd.stop()
-    assert "has scikit-learn 0.1 and not" in said
+    assert "has scipy 0.1 and not" in said
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_a_fault_of_the_workers_node_stops_the_run_and_fails_no_trial(method, ca
 
 def test_a_node_whose_workers_cannot_start_stops_the_run_and_fails_no_trial(head, trace, manifest, tmp_path):
     (head.folder / "broken").mkdir()
-    (head.folder / "broken" / "sklearn.py").write_text("raise ImportError('this copy is broken')")
+    (head.folder / "broken" / "python_calamine.py").write_text("raise ImportError('this copy is broken')")
     broken = head.add_worker(cpus=1, gpus=0, PYTHONPATH=str(head.folder / "broken"))
     trace.hold()  # or the head might do it all
     try:

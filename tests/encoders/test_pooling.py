@@ -10,7 +10,7 @@ from support.nets import needs_gpu
 from voxtune.method import Waveform
 from voxtune_trainables.encoders.building import built
 from voxtune_trainables.encoders.inputs import Wav2Vec2
-from voxtune_trainables.encoders.layers import WhisperLayers
+from voxtune_trainables.encoders.layers import WaveformLayers, WhisperLayers
 
 LARGE = {"do_stable_layer_norm": True, "feat_extract_norm": "layer", "conv_bias": True}
 
@@ -122,6 +122,16 @@ def test_only_the_layers_that_are_needed_are_kept(folder):
     assert "layers.1.final_layer_norm" in names
     assert "layers.2.final_layer_norm" not in names
     assert "decoder" not in names
+
+
+def test_the_layers_leave_nothing_behind_on_the_cpu_when_they_move(folder):
+    """torch's device without data takes the branches that a card does, and refuses a CPU's tensor."""
+    model = built(weights_in(folder, 2))
+    if model.config.model_type == "whisper":
+        states = model.to("meta").layers[0](torch.zeros(1, 50, 32, device="meta"), None)
+    else:
+        states = WaveformLayers(model).to("meta")(torch.zeros(16_000, device="meta"))
+    assert (states.is_meta, states.shape[-1]) == (True, 32)
 
 
 @needs_gpu

@@ -4,6 +4,8 @@ import random
 from contextlib import closing
 from functools import partial
 
+from threadpoolctl import threadpool_limits
+
 from voxtune.data.cache import Cache
 from voxtune.features.extraction import Extraction
 from voxtune.features.workers import Here, Workers
@@ -42,7 +44,8 @@ def run_in_process(study, out, slots=1, order_seed=0, stop_after=None, refresh=F
     """The results, without the report; or None if `stop_after` jobs end the run early, losing those in flight."""
     plan, folder, order = plan_of(study), Folder(out), random.Random(order_seed)
     tables = {key: Here(table) for key, table in feature_tables(plan.cells, Extraction(Cache.of_user()))}
-    with folder.claimed(), closing(Ledger(folder.ledger)) as ledger:
+    # One thread, as on a worker: the last bits depend on it.
+    with folder.claimed(), closing(Ledger(folder.ledger)) as ledger, threadpool_limits(1, "blas"):
         stores = Cache(folder.stages), Cache(folder.checkpoints)
         services = Services(
             ledger, *stores, Here, tables, partial(save_model, folder, Cache.of_user()), lambda count: None

@@ -6,13 +6,15 @@ import time
 import uuid
 from pathlib import Path
 
-import sklearn.svm  # noqa: F401 (where it is broken, a worker cannot even open its job)
+import python_calamine  # noqa: F401 (where it is broken, a worker cannot even open its job)
 
-from voxtune.method import Resources
-from voxtune_trainables.acoustic_svm import AcousticSvm
+from voxtune.method import AcousticStatistics, Resources
+from voxtune_trainables.probe import Probe
 
 
-class OnCpu(AcousticSvm):
+class OnCpu(Probe):
+    features = AcousticStatistics()
+
     def fit(self, labelled, pool, params, context):
         if "TRACE_FOLDER" in os.environ:
             folder = Path(os.environ["TRACE_FOLDER"])
