@@ -1,9 +1,9 @@
-import librosa
 import numpy as np
 import pytest
 import torch
 import torchaudio
 
+from support.mel import torchaudios_filters
 from voxtune.data.waveform import Waveform
 from voxtune.features.table import FeatureTable
 from voxtune.method import Spectrogram
@@ -52,7 +52,7 @@ def test_the_cepstra_are_torchaudios_each_on_a_line_of_its_own():
     assert min(np.corrcoef(own, other)[0, 1] for own, other in zip(ours.T, theirs, strict=True)) > 0.97
 
 
-@pytest.mark.filterwarnings("ignore:Empty filters")
+@pytest.mark.filterwarnings("ignore:At least one mel filterbank")
 @pytest.mark.parametrize(("rate_hz", "window"), [(44_100, 256), (16_000, 512), (8000, 32), (1500, 64)])
 def test_mel_bands_are_refused_from_where_one_would_be_empty(rate_hz, window):
     def is_accepted(bands):
@@ -62,5 +62,5 @@ def test_mel_bands_are_refused_from_where_one_would_be_empty(rate_hz, window):
             return False
 
     most = max(filter(is_accepted, range(2, 400)))
-    filters = [librosa.filters.mel(sr=rate_hz, n_fft=window, n_mels=bands) for bands in (most, most + 1)]
+    filters = [torchaudios_filters(rate_hz, window, bands, 0, rate_hz / 2) for bands in (most, most + 1)]
     assert [bands.any(axis=1).all() for bands in filters] == [True, False]

@@ -111,4 +111,4 @@ def _summary(contour: Floats) -> Floats:
 
 def _quantiles(values: Floats, *shares: float) -> Floats:
     """On a short recording, the checks of NumPy's own would take a fifth of the whole extraction."""
-    return np.interp(np.multiply(shares, len(values) - 1), np.arange(len(values)), np.sort(values))
+    return np.asarray(np.interp(np.multiply(shares, len(values) - 1), np.arange(len(values)), np.sort(values)))

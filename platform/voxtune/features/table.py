@@ -78,5 +78,5 @@ class FeatureTable:
         if self.frames is None:
             return self.rows[self.starts[samples]]
         shape = (len(self.rows) - self.frames + 1, self.frames, self.rows.shape[1])
-        windows = as_strided(self.rows, shape, (self.rows.strides[0], *self.rows.strides), writeable=False)
+        windows: Array = as_strided(self.rows, shape, (self.rows.strides[0], *self.rows.strides), writeable=False)
         return windows[self.starts[samples]]

@@ -121,7 +121,7 @@ class Estimator:
         if "uar" in estimates:  # a class whose speakers are all right, or all wrong, shows no spread either
             k, is_hit = len(self.speakers_in), own.labels == own.probabilities.argmax(axis=1)
             is_uniform = np.bincount(2 * own.labels + is_hit, minlength=2 * k).reshape(k, 2).min(axis=1) == 0
-            least = max(map(_doubt, self.speakers_in[is_uniform]), default=0) / k
+            least = max(map(_doubt, self.speakers_in[is_uniform].tolist()), default=0) / k
             estimates["uar"] = replace(estimates["uar"], least_width=least)
         return estimates
 

@@ -42,7 +42,7 @@ class FittedAuto(ArrayClassifier):
         """(n, columns), and each sample's kind."""
         values = samples.values()
         kind, odds = self.kinds.tell(values), np.empty((len(samples), self.weights.shape[1]))
-        for own in np.unique(kind):
+        for own in np.unique(kind).tolist():
             odds[kind == own] = affine(self.kinds.scaled(values[kind == own], own), self.weights[own])
         return odds, kind
 

@@ -26,7 +26,8 @@ class FittedNet(Classifier):
     def predict(self, samples: Samples) -> Floats:
         from voxtune_trainables.nets import inference
 
-        return softmax(inference.logits_of(self.net, samples) + self.offsets, axis=1)
+        logits: Floats = inference.logits_of(self.net, samples) + self.offsets
+        return softmax(logits, axis=1)
 
     def embed(self, samples: Samples) -> Floats:
         from voxtune_trainables.nets import inference

@@ -13,7 +13,7 @@ SVM: Space = {"c": LogUniform(0.03, 100, default=1.0), "gamma_scale": LogUniform
 
 def rbf_kernel(values: Floats, gamma: float) -> Floats:
     """(n, n) among the rows, in one block of memory."""
-    kernel = values @ values.T
+    kernel: Floats = values @ values.T
     norms = kernel.diagonal() / 2
     kernel -= norms
     kernel -= norms[:, None]

@@ -43,7 +43,7 @@ class Stack:
             picks.append(pick(joined, hidden.shape[1]) if layers else np.arange(values.shape[1]))
             layers.append(train(joined[:, picks[-1]], width))
             hidden = expit(dense.affine(joined[:, picks[-1]], layers[-1]))
-        return cls(np.array([layer.shape for layer in layers]), np.concatenate(picks), _joined(layers))
+        return cls(np.array([layer.shape for layer in layers], int), np.concatenate(picks), _joined(layers))
 
     @property
     def layer_weights(self) -> list[Floats]:
