@@ -1,12 +1,14 @@
 """A real S3 server on loopback, and a proxy that makes it unreliable."""
 
 import json
+import re
 import secrets
 import socket
 import socketserver
 import subprocess
 import threading
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 
 import boto3
 from botocore.config import Config
@@ -69,7 +71,11 @@ def proxy(url, fault=lambda line, tries: None):
                 return
             with socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2]))) as server:
                 server.sendall(b"".join(head) + b"Connection: close\r\n\r\n")
-                answer = b"".join(iter(lambda: server.recv(2**16), b""))
+                with server.makefile("rb") as stream:
+                    answer = b"".join(takewhile(bytes.strip, stream)) + b"\r\n"
+                    # Now and then SeaweedFS stays connected for a minute after a whole answer.
+                    length = re.search(rb"Content-Length: (\d+)", answer)
+                    answer += stream.read(int(length[1]) if length else -1)
             self.wfile.write(answer[:-100] if what == "cut" else answer)
 
     class Server(socketserver.ThreadingTCPServer):

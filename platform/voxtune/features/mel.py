@@ -1,4 +1,4 @@
-"""Slaney's mel filters, as librosa has them. Importing librosa's would cost every worker two seconds."""
+"""Slaney's mel filters, as librosa and torchaudio have them. Importing either would cost every worker seconds."""
 
 import functools
 import math
