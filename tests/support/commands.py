@@ -28,7 +28,7 @@ def environment(**extra):
 def voxtune(*arguments, status=0, cwd=None, **variables):
     """The limit is for a hang. The leak tests' run takes minutes on a slow core that it shares."""
     command = [*VOXTUNE, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=environment(**variables), timeout=1500)
+    done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=environment(**variables), timeout=3000)
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return done
