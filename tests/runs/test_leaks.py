@@ -37,9 +37,8 @@ def results(manifest, encoders, tmp_path_factory):
     soundfile.write(folder / "rerecorded" / CHANGED, np.random.default_rng(0).uniform(-1, 1, 30_000), 16_000)
     methods = METHODS + [entry for entry in on_small_encoders(encoders) if entry["method"] != "auto-session"]
     study = small_study(manifest, methods, 3, {"folds": "given"}, datasets=datasets, final_models=False)
-    voxtune(
-        "run", write_study(folder / "study.yaml", study | {"tracking": {"trial_runs": False}}), "--out", folder / "o"
-    )
+    path = write_study(folder / "study.yaml", study | {"tracking": {"trial_runs": False}})
+    voxtune("run", path, "--out", folder / "o", timeout=3000)  # on a slow machine, other tests leave it little
     return Results(folder / "o")
 
 

@@ -25,10 +25,11 @@ def environment(**extra):
     return {**os.environ, "PYTHONPATH": str(PLUGINS), **extra}
 
 
-def voxtune(*arguments, status=0, cwd=None, **variables):
-    """The limit is for a hang. The leak tests' run takes minutes on a slow core that it shares."""
+def voxtune(*arguments, status=0, cwd=None, timeout=600, **variables):
     command = [*VOXTUNE, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=environment(**variables), timeout=3000)
+    done = subprocess.run(
+        command, capture_output=True, text=True, cwd=cwd, env=environment(**variables), timeout=timeout
+    )
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return done

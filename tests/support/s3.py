@@ -61,8 +61,7 @@ def proxy(url, fault=lambda line, tries: None):
 
     class Handler(socketserver.StreamRequestHandler):
         def handle(self):
-            head = list(iter(self.rfile.readline, b"\r\n")) if self.rfile.peek(1) else None
-            if not head:
+            if not (head := list(takewhile(bytes.strip, self.rfile))):
                 return
             lines.append(line := head[0].decode())
             what = fault(line, lines.count(line))
